@@ -1,0 +1,13 @@
+version: "2"
+run:
+  timeout: 20m
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [errorlint, misspell, unconvert, unparam]
+  settings:
+    errcheck:
+      # Tables go through a buffered writer whose Flush is checked; notes are best effort.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+formatters:
+  enable: [gofmt]
