@@ -1,0 +1,77 @@
+package main
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/atomicfile"
+)
+
+func init() { commands = append(commands, generateCommand) }
+
+func generateCommand(c *console) *cobra.Command {
+	var out, testOut string
+	cmd := &cobra.Command{
+		Use:   "generate SPEC",
+		Short: "Write a generated problem as CSV",
+		Long: `Write a generated problem as CSV with the header x1..xn,class. The specs, with their defaults:
+
+  cubes:dim=4,levels=2,samples=100,test=50,radius=0.7,seed=1    also rotate=SEED
+  sparse:clusters=1000,dim=64,radius=0,samples=1,test=0,seed=1  also classes=K
+
+samples and test are rows per cluster. With one level the cubes' radius is 0.3.`,
+		Example: "  orient generate cubes:dim=4,levels=2,rotate=7 --out train.csv --test-out test.csv",
+		Args:    cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVar(&out, "out", "-", "the `FILE` for the training rows, or - for standard output")
+	cmd.Flags().StringVar(&testOut, "test-out", "", "the `FILE` for the test rows")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case !datasets.IsSpec(args[0]):
+			return usagef("%q is not a spec; start it with cubes: or sparse:", args[0])
+		case filepath.Clean(out) == filepath.Clean(testOut):
+			return usagef("--out and --test-out must differ")
+		case c.json && (out == "-" || testOut == "-"):
+			return usagef("--json needs the rows to go to a file; add --out FILE")
+		}
+		for _, path := range []string{out, testOut} {
+			if path != "" && path != "-" {
+				if err := atomicfile.Check(path); err != nil {
+					return err
+				}
+			}
+		}
+		p, err := datasets.Open(cmd.Context(), args[0], datasets.Options{})
+		if err != nil {
+			return err
+		}
+		if testOut != "" && p.Test == nil {
+			return usagef("%s has no test rows for --test-out; add test=N to it", args[0])
+		}
+		write := func(path string, d *datasets.Dataset) error {
+			if path == "-" {
+				return d.WriteCSV(cmd.Context(), c.out)
+			}
+			err := atomicfile.Write(path, func(w io.Writer) error { return d.WriteCSV(cmd.Context(), w) })
+			if err == nil {
+				c.notef("wrote %d rows to %s", d.X.Rows, path)
+			}
+			return err
+		}
+		if err := write(out, p.Train); err != nil {
+			return err
+		}
+		written := map[string]int{"rows": p.Train.X.Rows, "test_rows": 0}
+		if testOut != "" {
+			if err := write(testOut, p.Test); err != nil {
+				return err
+			}
+			written["test_rows"] = p.Test.X.Rows
+		}
+		return c.print(written, func(io.Writer) {})
+	}
+	return cmd
+}

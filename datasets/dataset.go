@@ -1,0 +1,105 @@
+package datasets
+
+import "sort"
+
+// Matrix is a dense row-major matrix.
+type Matrix struct {
+	Rows, Cols int
+	Data       []float32
+}
+
+// NewMatrix returns a matrix of zeros.
+func NewMatrix(rows, cols int) Matrix { return Matrix{rows, cols, make([]float32, rows*cols)} }
+
+// Row returns row i, which shares the matrix's memory.
+func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols : (i+1)*m.Cols] }
+
+// Column describes one feature. A text cell is stored as its index in
+// Categories, which is nil for a column of numbers.
+type Column struct {
+	Name       string   `json:"name"`
+	Categories []string `json:"categories,omitempty"`
+}
+
+// Layout is how a file arranged its columns, kept so that later files can be read alike.
+type Layout struct {
+	Header  bool     `json:"header"`            // whether the file named its columns
+	Fields  []string `json:"fields,omitempty"`  // every column in file order, label and ignored ones too
+	Ignored []string `json:"ignored,omitempty"` // the Fields left out
+	Missing []string `json:"missing,omitempty"` // the user's own words for a missing value
+}
+
+// Dataset is a table of rows in the data's own units.
+type Dataset struct {
+	Source  string // the file or spec
+	Columns []Column
+	X       Matrix // NaN marks a missing value
+
+	Label   string // the name of the class column
+	Classes []string
+	Labels  []int32 // indices into Classes; nil when unlabelled
+
+	Clusters []int32 // the generating cluster of each row; nil for files
+
+	Layout Layout
+	Notes  []string // what a user should know: the dialect, ID-like columns, tiny classes
+
+	lines lineIndex
+}
+
+// Line returns the line of the source on which a row starts, or the row's
+// number from 1 if the source has no lines.
+func (d *Dataset) Line(row int) int { return d.lines.at(row) }
+
+// Subset returns a copy of the given rows, in that order.
+func (d *Dataset) Subset(rows []int32) *Dataset {
+	s := *d
+	s.X, s.lines = NewMatrix(len(rows), d.X.Cols), nil
+	s.Labels, s.Clusters = gather(d.Labels, rows), gather(d.Clusters, rows)
+	for i, row := range rows {
+		copy(s.X.Row(i), d.X.Row(int(row)))
+		s.lines.add(i, d.Line(int(row)))
+	}
+	return &s
+}
+
+// Counts returns the number of rows in each class.
+func (d *Dataset) Counts() []int {
+	counts := make([]int, len(d.Classes))
+	for _, label := range d.Labels {
+		counts[label]++
+	}
+	return counts
+}
+
+func gather(values, rows []int32) []int32 {
+	if values == nil {
+		return nil
+	}
+	picked := make([]int32, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}
+
+// lineIndex maps rows to lines. It holds only the rows whose line does not follow the previous row's.
+type lineIndex []struct{ row, line uint32 }
+
+func (x *lineIndex) add(row, line int) {
+	next := row + 1
+	if n := len(*x); n > 0 {
+		next = int((*x)[n-1].line) + row - int((*x)[n-1].row)
+	}
+	if line != next {
+		*x = append(*x, struct{ row, line uint32 }{uint32(row), uint32(line)})
+	}
+}
+
+func (x lineIndex) at(row int) int {
+	i := sort.Search(len(x), func(i int) bool { return int(x[i].row) > row })
+	if i == 0 {
+		return row + 1
+	}
+	return int(x[i-1].line) + row - int(x[i-1].row)
+}
