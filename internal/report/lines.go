@@ -1,0 +1,126 @@
+package report
+
+import (
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+)
+
+const maxStretches = 600 // about one to a pixel
+
+// A Series is one named curve.
+type Series struct {
+	Name      string
+	X, Y      []float64 // a nil X counts 1, 2, 3, ...
+	Low, High []float64 // an optional band round Y
+	Markers   bool
+}
+
+func (s Series) x(i int) float64 {
+	if s.X == nil {
+		return float64(i + 1)
+	}
+	return s.X[i]
+}
+
+// Lines adds a line plot. A curve is broken where a value cannot be drawn.
+func (p *Page) Lines(axes Axes, series ...Series) {
+	c := newChart(axes)
+	var names []string
+	missing := 0
+	for _, s := range series {
+		n := len(s.Y)
+		if s.X != nil && len(s.X) != n || len(s.Low) != len(s.High) || len(s.Low) != 0 && len(s.Low) != n {
+			p.fail(axes.Title, "series %q has %d X, %d Y, %d Low and %d High", s.Name, len(s.X), n, len(s.Low), len(s.High))
+			return
+		}
+		for i, y := range s.Y {
+			if !c.include(s.x(i), y) {
+				missing++
+			} else if len(s.Low) > 0 {
+				c.y.include(s.Low[i])
+				c.y.include(s.High[i])
+			}
+		}
+		names = append(names, s.Name)
+	}
+	c.frame()
+	for i, s := range series {
+		for _, run := range c.runs(s) {
+			c.band(s, run, i)
+			c.curve(s, run, i)
+		}
+	}
+	c.legend(names)
+	c.noteMissing(missing)
+	p.addChart(c, chartHeight)
+}
+
+// runs returns the indices to draw, split at the gaps. Of each stretch of a
+// long series it keeps the ends and the extremes, so that spikes survive.
+func (c *chart) runs(s Series) (runs [][]int) {
+	var run []int
+	for start := 0; start < len(s.Y); {
+		end := min(len(s.Y), start+1+c.stretch(start, len(s.Y)))
+		first, last, low, high := -1, -1, -1, -1
+		for i := start; i < end; i++ {
+			switch {
+			case !c.x.shows(s.x(i)) || !c.y.shows(s.Y[i]):
+				continue
+			case first < 0:
+				first, low, high = i, i, i
+			case s.Y[i] < s.Y[low]:
+				low = i
+			case s.Y[i] > s.Y[high]:
+				high = i
+			}
+			last = i
+		}
+		if first >= 0 {
+			run = append(run, slices.Compact([]int{first, min(low, high), max(low, high), last})...)
+		}
+		if len(run) > 0 && (first < 0 || end == len(s.Y)) {
+			runs, run = append(runs, run), nil
+		}
+		start = end
+	}
+	return runs
+}
+
+// stretch is how many of n points may merge with point i: fewer where a logarithm spreads them out.
+func (c *chart) stretch(i, n int) int {
+	if c.x.log {
+		return min(n/maxStretches, 10*i/maxStretches)
+	}
+	return n / maxStretches
+}
+
+func (c *chart) curve(s Series, run []int, index int) {
+	points := make(plotter.XYs, len(run))
+	for k, i := range run {
+		points[k] = c.at(s.x(i), s.Y[i])
+	}
+	c.stroke(points, colour(index), 1.6)
+	if s.Markers || len(run) == 1 {
+		c.dots(points, colour(index), 2.6)
+	}
+}
+
+// band shades from Low to High; where one of them cannot be drawn it narrows to the curve.
+func (c *chart) band(s Series, run []int, index int) {
+	if len(s.Low) == 0 {
+		return
+	}
+	var outline plotter.XYs
+	for _, edge := range [][]float64{s.Low, s.High} {
+		slices.Reverse(outline)
+		for _, i := range run {
+			y := edge[i]
+			if !c.y.shows(y) {
+				y = s.Y[i]
+			}
+			outline = append(outline, c.at(s.x(i), y))
+		}
+	}
+	c.fill(outline, faded(colour(index), 0.18))
+}
