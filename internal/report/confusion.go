@@ -44,7 +44,7 @@ func (p *Page) Confusion(title string, classes []string, counts [][]int) {
 		pooled.Colour, pooled.Dark = rule, false
 	}
 	if n > 0 {
-		long := slices.ContainsFunc(classes, func(name string) bool { return len(name) > 60/len(classes) })
+		long := slices.ContainsFunc(classes, func(name string) bool { return len(name) > 36/len(classes) })
 		f.Body = p.render("confusion", map[string]any{"Classes": classes, "Cells": cells, "Long": long})
 	}
 	p.add("figure", f)

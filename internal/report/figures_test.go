@@ -161,3 +161,17 @@ func TestProjectedLineKeepsTheValuesOfFlatRows(t *testing.T) {
 		}
 	}
 }
+
+func TestCompleteGraphsKeepEveryLabel(t *testing.T) {
+	for _, n := range []int{1, 2, 3, 12} {
+		var edges []Edge
+		for i, name := range numbered("e", 2*n*n) {
+			edges = append(edges, Edge{i / 2 / n, i / 2 % n, name})
+		}
+		p := New("")
+		p.Graph("", numbered("q", n), edges)
+		if got, want := parse(t, p).text["text"], append(numbered("e", 2*n*n), numbered("q", n)...); !slices.Equal(got, want) {
+			t.Errorf("%d states: got %v", n, got)
+		}
+	}
+}
