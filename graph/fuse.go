@@ -1,0 +1,87 @@
+package graph
+
+import "slices"
+
+// Fuse returns a Plan with the same results and fewer Steps: a product takes
+// in the bias and activation or slope that follow it, a loss takes in its
+// gradient, and a weight's Sum takes in its bias's.
+func (p *Plan) Fuse() *Plan {
+	fused := &Plan{Params: p.Params, Widths: p.Widths, Output: p.Output, Sums: fuseSums(p.Sums)}
+	readers := make([]int, len(p.Widths))
+	p.visit(func(v *int) { readers[*v]++ }, func(*int) {})
+	for _, s := range p.Steps {
+		i := slices.IndexFunc(fused.Steps, func(earlier Step) bool {
+			if s.Kind == Compare {
+				return earlier.Total && earlier.Out == None && earlier.In == s.In
+			}
+			return earlier.Out == s.In && readers[s.In] == 1 && precedes(earlier, s)
+		})
+		switch {
+		case i < 0:
+			fused.Steps = append(fused.Steps, s)
+		case s.Kind == Compare:
+			fused.Steps[i].Out = s.Out
+		default:
+			joined := join(fused.Steps[i], s)
+			fused.Steps = append(slices.Delete(fused.Steps, i, i+1), joined)
+		}
+	}
+	fused.Forward = slices.IndexFunc(fused.Steps, func(s Step) bool { return s.Total })
+	fused.renumber()
+	return fused
+}
+
+// precedes reports whether all of a's stages come before all of b's in a Map.
+func precedes(a, b Step) bool {
+	return a.Kind == Map && b.Kind == Map && !a.Activates() && b.Weight == None && (a.Bias == None || b.Bias == None)
+}
+
+func join(a, b Step) Step {
+	b.In, b.Weight, b.Transposed, b.Bias = a.In, a.Weight, a.Transposed, max(a.Bias, b.Bias)
+	return b
+}
+
+func fuseSums(sums []Sum) (fused []Sum) {
+	for _, s := range sums {
+		i := slices.IndexFunc(fused, func(t Sum) bool {
+			return t.Left == s.Left && (t.Weight == None || s.Weight == None) && (t.Bias == None || s.Bias == None)
+		})
+		if i < 0 {
+			fused = append(fused, s)
+			continue
+		}
+		t := &fused[i]
+		t.Right, t.Weight, t.Bias = max(t.Right, s.Right), max(t.Weight, s.Weight), max(t.Bias, s.Bias)
+	}
+	return fused
+}
+
+// renumber drops the values that no Step writes any more.
+func (p *Plan) renumber() {
+	old, index := p.Widths, map[int]int{Input: Input, Target: Target}
+	p.Widths = slices.Clone(old[:len(index)])
+	p.visit(func(v *int) { *v = index[*v] }, func(v *int) {
+		index[*v] = len(p.Widths)
+		p.Widths = append(p.Widths, old[*v])
+		*v = index[*v]
+	})
+}
+
+// visit calls read and write on every mention of a value, in the order of execution.
+func (p *Plan) visit(read, write func(value *int)) {
+	each := func(f func(*int), values ...*int) {
+		for _, v := range values {
+			if *v != None {
+				f(v)
+			}
+		}
+	}
+	for i := range p.Steps {
+		each(read, &p.Steps[i].In, &p.Steps[i].With)
+		each(write, &p.Steps[i].Out)
+	}
+	for i := range p.Sums {
+		each(read, &p.Sums[i].Left, &p.Sums[i].Right)
+	}
+	read(&p.Output)
+}

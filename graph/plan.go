@@ -1,0 +1,123 @@
+package graph
+
+import (
+	"fmt"
+	"strings"
+)
+
+// None marks an absent value or Param in a Step or Sum.
+const None = -1
+
+// The values that every Plan is given.
+const (
+	Input  = 0
+	Target = 1
+)
+
+// Plan is a model and its gradient as plain data, for any batch size: Steps
+// that work row by row, then Sums over the rows, which give the gradient that
+// the Optimizer applies. So a backend can take a tile of rows through all the
+// Steps while it is in cache or shared memory.
+//
+// A value is a vector for each row, named by its index in Widths and written by one Step.
+type Plan struct {
+	Params []Param
+	Widths []int
+	Output int // the value that is the prediction
+	// Steps[:Forward] compute Output, Steps[Forward] totals the loss, and the rest go backward.
+	Steps   []Step
+	Forward int
+	Sums    []Sum
+}
+
+// StepKind is what a Step computes.
+type StepKind uint8
+
+const (
+	// Map takes v = In through whichever of these stages it has, and writes Out:
+	//
+	//	v = v W', or v W if Transposed       unless Weight is None
+	//	v = v + b                            unless Bias is None
+	//	v = f(Gain * v)                      if With is None
+	//	v = v * Gain * f' where f is With    otherwise
+	Map StepKind = iota
+	// Add writes Out = In + With.
+	Add
+	// Compare takes the Loss of In against the targets With. If Total is set
+	// it adds that to the running loss. Unless Out is None it writes there
+	// the loss's gradient, divided by the number of rows in the batch.
+	Compare
+)
+
+// Step is work on one row. In, With and Out are values; Weight and Bias index Params.
+type Step struct {
+	Kind          StepKind
+	In, With, Out int
+	Weight, Bias  int
+	Transposed    bool
+	Activation    Activation
+	Gain          float32
+	Loss          Loss
+	Total         bool
+}
+
+// Activates reports whether a Map has its last stage.
+func (s Step) Activates() bool { return s.Activation != Linear || s.Gain != 1 }
+
+// Sum adds, over the rows, Left' Right to the gradient of Weight and Left to
+// the gradient of Bias; either may be None. A tied Param has several Sums.
+type Sum struct {
+	Left, Right  int
+	Weight, Bias int
+}
+
+// String lists the plan, a line for each Step and Sum.
+func (p *Plan) String() string {
+	var b strings.Builder
+	for _, s := range p.Steps {
+		fmt.Fprintln(&b, p.describe(s))
+	}
+	for _, s := range p.Sums {
+		var parts []string
+		if s.Weight != None {
+			parts = append(parts, fmt.Sprintf("d(%s) += v%d' v%d", p.Params[s.Weight].Name, s.Left, s.Right))
+		}
+		if s.Bias != None {
+			parts = append(parts, fmt.Sprintf("d(%s) += v%d", p.Params[s.Bias].Name, s.Left))
+		}
+		fmt.Fprintln(&b, strings.Join(parts, "; "))
+	}
+	return b.String()
+}
+
+func (p *Plan) describe(s Step) string {
+	v := fmt.Sprintf("v%d", s.In)
+	switch s.Kind {
+	case Add:
+		v += fmt.Sprintf(" + v%d", s.With)
+	case Compare:
+		v = fmt.Sprintf("%v(%s, v%d)", s.Loss, v, s.With)
+		switch {
+		case s.Out == None:
+			return "loss += " + v
+		case s.Total:
+			return fmt.Sprintf("loss += %s; v%d = its gradient", v, s.Out)
+		}
+		v = "gradient of " + v
+	case Map:
+		if s.Weight != None {
+			if v += " " + p.Params[s.Weight].Name; !s.Transposed {
+				v += "'"
+			}
+		}
+		if s.Bias != None {
+			v += " + " + p.Params[s.Bias].Name
+		}
+		if s.With != None {
+			v += fmt.Sprintf(" * %g slope of %v at v%d", s.Gain, s.Activation, s.With)
+		} else if s.Activates() {
+			v = fmt.Sprintf("%v(%g (%s))", s.Activation, s.Gain, v)
+		}
+	}
+	return fmt.Sprintf("v%d = %s", s.Out, v)
+}

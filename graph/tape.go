@@ -1,0 +1,209 @@
+package graph
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/orient/orient/internal/memory"
+)
+
+// Tape is the Backend that runs a model's own graph on gorgonia's tape
+// machine. It is slow and runs any op; the others are tested against it.
+type Tape struct{}
+
+// Name returns "tape".
+func (Tape) Name() string { return "tape" }
+
+// tapeRows is how many rows are scored or predicted at once.
+const tapeRows = 256
+
+// Open implements Backend.
+func (Tape) Open(job Job) (Engine, error) {
+	if err := job.Check(); err != nil {
+		return nil, err
+	}
+	size, units := job.Model.Size(), 0
+	for _, p := range job.Model.Params {
+		units += p.Rows
+	}
+	// An estimate: the machine keeps every node, and the ops widen their operands.
+	bytes := 48*float64(size) + 64*float64(units)*float64(max(job.Batch, tapeRows))
+	if err := memory.Check(bytes, "the tape machine", "use the cpu device or a smaller batch"); err != nil {
+		return nil, err
+	}
+	t := &tapeEngine{job: job, machines: map[machineKey]*machine{}}
+	t.state = State{Weights: slices.Clone(job.Weights), M: make([]float32, size), V: make([]float32, size)}
+	if _, err := t.machine(max(job.Batch, 1), job.Batch > 0); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+type tapeEngine struct {
+	job      Job
+	state    State
+	loss     float64
+	machines map[machineKey]*machine // a gorgonia graph has a fixed number of rows
+}
+
+type machineKey struct {
+	rows          int
+	differentiate bool
+}
+
+func (t *tapeEngine) machine(rows int, differentiate bool) (m *machine, err error) {
+	key := machineKey{rows, differentiate}
+	if m = t.machines[key]; m == nil {
+		if m, err = newMachine(t.job.Model, rows, differentiate); err == nil {
+			t.machines[key] = m
+		}
+	}
+	return m, err
+}
+
+func (t *tapeEngine) run(x, targets []float32, differentiate bool) (evaluation, error) {
+	m, err := t.machine(len(x)/t.job.Model.Inputs, differentiate)
+	if err != nil {
+		return evaluation{}, err
+	}
+	return m.run(t.state.Weights, x, targets)
+}
+
+func (t *tapeEngine) gather(rows []int32) (x, targets []float32) {
+	n, k, data := t.job.Model.Inputs, t.job.Model.Outputs, t.job.Data
+	targets = slices.Repeat([]float32{data.Off}, len(rows)*k)
+	for i, row := range rows {
+		x = append(x, data.X[int(row)*n:][:n]...)
+		if data.Targets != nil {
+			copy(targets[i*k:], data.Targets[int(row)*k:][:k])
+		} else if label := int(data.Labels[row]); label >= 0 {
+			targets[i*k+label] = 1
+		}
+	}
+	return x, targets
+}
+
+func (t *tapeEngine) Train(rows []int32, rates []float32) error {
+	if err := t.job.CheckTrain(rows, rates); err != nil {
+		return err
+	}
+	gradient := make([]float32, len(t.state.Weights))
+	for batch := range slices.Chunk(rows, t.job.Batch) {
+		if err := t.Gradient(gradient, batch, len(batch)); err != nil {
+			return err
+		}
+		if err := t.Update(gradient, rates[0]); err != nil {
+			return err
+		}
+		rates = rates[1:]
+	}
+	return nil
+}
+
+func (t *tapeEngine) Gradient(gradient []float32, rows []int32, total int) error {
+	if err := t.job.CheckGradient(gradient, rows, total); err != nil {
+		return err
+	}
+	if clear(gradient); len(rows) == 0 {
+		return nil
+	}
+	x, targets := t.gather(rows)
+	e, err := t.run(x, targets, true)
+	t.loss += e.loss * float64(len(rows))
+	for i, g := range e.gradient {
+		gradient[i] = g * (float32(len(rows)) / float32(total))
+	}
+	return err
+}
+
+func (t *tapeEngine) Update(gradient []float32, rate float32) error {
+	if err := t.job.CheckGradient(gradient, nil, 1); err != nil {
+		return err
+	}
+	s, i := &t.state, 0
+	s.Step++
+	coefficients := make([]Coefficients, len(t.job.Model.Params))
+	t.job.Optimizer.Fill(coefficients, s.Step, rate)
+	for param, p := range t.job.Model.Params {
+		c := coefficients[param]
+		for end := i + p.Size(); i < end; i++ {
+			g, scale := gradient[i], float32(1)
+			if t.job.Optimizer.Method == Adam {
+				s.V[i] = c.Beta2*s.V[i] + (1-c.Beta2)*g*g
+				g, scale = (1-c.Beta1)*g, float32(math.Sqrt(float64(s.V[i])))+c.Epsilon
+			}
+			s.M[i] = c.Beta1*s.M[i] + g
+			s.Weights[i] = c.Keep*s.Weights[i] - c.Step*s.M[i]/scale
+		}
+	}
+	return nil
+}
+
+func (t *tapeEngine) Loss() (loss float64, _ error) {
+	loss, t.loss = t.loss, 0
+	return loss, nil
+}
+
+func (t *tapeEngine) Score(rows []int32) (score Score, _ error) {
+	if err := t.job.CheckRows(rows); err != nil {
+		return score, err
+	}
+	k, labels := t.job.Model.Outputs, t.job.Data.Labels
+	for batch := range slices.Chunk(rows, tapeRows) {
+		x, targets := t.gather(batch)
+		e, err := t.run(x, targets, false)
+		if err != nil {
+			return score, err
+		}
+		score.Loss += e.loss * float64(len(batch))
+		for i, row := range batch {
+			if labels != nil && ArgMax(e.outputs[i*k:][:k]) == int(labels[row]) {
+				score.Correct++
+			}
+		}
+	}
+	return score, nil
+}
+
+func (t *tapeEngine) Predict(outputs, x []float32) error {
+	if err := t.job.CheckPredict(outputs, x); err != nil {
+		return err
+	}
+	m := t.job.Model
+	for batch := range slices.Chunk(x, tapeRows*m.Inputs) {
+		e, err := t.run(batch, make([]float32, len(batch)/m.Inputs*m.Outputs), false)
+		if err != nil {
+			return err
+		}
+		outputs = outputs[copy(outputs, e.outputs):]
+	}
+	return nil
+}
+
+func (t *tapeEngine) Weights(weights []float32) error {
+	copy(weights, t.state.Weights)
+	return t.job.CheckWeights(weights)
+}
+
+func (t *tapeEngine) State() (State, error) { return t.state.clone(), nil }
+
+func (t *tapeEngine) Restore(s State) error {
+	if err := s.Check(len(t.state.Weights)); err != nil {
+		return err
+	}
+	t.state = s.clone()
+	return nil
+}
+
+func (t *tapeEngine) Close() (err error) {
+	for _, m := range t.machines {
+		err = errors.Join(err, m.vm.Close())
+	}
+	clear(t.machines)
+	return err
+}
+
+func (s State) clone() State {
+	return State{s.Step, slices.Clone(s.Weights), slices.Clone(s.M), slices.Clone(s.V)}
+}
