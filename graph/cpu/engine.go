@@ -1,0 +1,143 @@
+package cpu
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/kernels"
+	"github.com/orient/orient/internal/memory"
+)
+
+const (
+	maxShards   = 32
+	shardBudget = 96 << 20 // the most float32 in all the shards' gradients, unless two exceed it
+	spanSize    = 4096     // the most weights that a thread updates at once
+)
+
+type engine struct {
+	job     graph.Job
+	plan    *graph.Plan
+	sums    []orderedSum
+	kernels *kernels.Set
+	layouts []layout
+	size    int // of each buffer that the layouts describe
+
+	weights, m, v []float32
+	gradients     [][]float32 // by shard
+	spans         []span
+	coefficients  []graph.Coefficients
+	step          int64
+	loss          float64
+
+	tiles    []*tile // by thread
+	pool     *pool
+	governor governor
+	round    round
+}
+
+// span is part of one Param's buffer.
+type span struct{ param, from, to int }
+
+func newEngine(job graph.Job, plan *graph.Plan, set *kernels.Set, threads int) *engine {
+	e := &engine{job: job, plan: plan, sums: orderSums(plan.Sums), kernels: set}
+	e.layouts, e.size = newLayouts(plan.Params)
+	threads = min(threads, maxShards)
+	if job.Batch > 0 {
+		// A power of two, so that the usual numbers of threads get equal shares.
+		affordable := 1 << (bits.Len(uint(max(2, shardBudget/e.size))) - 1)
+		tiles := tilesIn(job.Batch)
+		e.gradients = make([][]float32, min(maxShards, affordable, max(min(tiles, 4), tiles/2)))
+		threads = min(threads, affordable)
+	}
+	e.tiles = make([]*tile, max(1, int(min(float64(threads), memory.Limit()/4/e.tileBytes()))))
+	return e
+}
+
+func tilesIn(rows int) int { return (rows + block - 1) / block }
+
+func (e *engine) tileBytes() float64 {
+	units := block + e.job.Model.Outputs
+	for _, width := range e.plan.Widths {
+		units += kernels.Pad(width)
+	}
+	return 4 * block * float64(units)
+}
+
+func (e *engine) bytes() float64 {
+	buffers := 1
+	if e.job.Batch > 0 {
+		buffers = 3 + len(e.gradients)
+	}
+	return 4*float64(buffers)*float64(e.size) + float64(len(e.tiles))*e.tileBytes()
+}
+
+func (e *engine) allocate() error {
+	held := 4 * float64(len(e.job.Data.X)+len(e.job.Weights))
+	what := fmt.Sprintf("a network of %d weights", len(e.job.Weights))
+	if err := memory.Check(held+e.bytes(), what, "use a narrower one"); err != nil {
+		return err
+	}
+	e.weights = kernels.Aligned(e.size)
+	pack(e.layouts, e.weights, e.job.Weights)
+	e.job.Weights = nil
+	if e.job.Batch > 0 {
+		e.m, e.v = kernels.Aligned(e.size), kernels.Aligned(e.size)
+	}
+	for i := range e.gradients {
+		e.gradients[i] = kernels.Aligned(e.size)
+	}
+	for param, l := range e.layouts {
+		for from, end := l.offset, l.offset+l.size(); from < end; from += spanSize {
+			e.spans = append(e.spans, span{param, from, min(from+spanSize, end)})
+		}
+	}
+	e.coefficients = make([]graph.Coefficients, len(e.layouts))
+	for i := range e.tiles {
+		e.tiles[i] = newTile(e)
+	}
+	e.pool = newPool(e.tiles)
+	return nil
+}
+
+func (e *engine) Loss() (loss float64, _ error) {
+	loss, e.loss = e.loss, 0
+	return loss, nil
+}
+
+func (e *engine) Weights(weights []float32) error {
+	if err := e.job.CheckWeights(weights); err != nil {
+		return err
+	}
+	unpack(e.layouts, e.weights, weights)
+	return nil
+}
+
+func (e *engine) State() (graph.State, error) {
+	export := func(buffer []float32) []float32 {
+		flat := make([]float32, e.job.Model.Size())
+		if buffer != nil {
+			unpack(e.layouts, buffer, flat)
+		}
+		return flat
+	}
+	return graph.State{Step: e.step, Weights: export(e.weights), M: export(e.m), V: export(e.v)}, nil
+}
+
+func (e *engine) Restore(s graph.State) error {
+	if err := s.Check(e.job.Model.Size()); err != nil {
+		return err
+	}
+	e.step = s.Step
+	pack(e.layouts, e.weights, s.Weights)
+	if e.m != nil {
+		pack(e.layouts, e.m, s.M)
+		pack(e.layouts, e.v, s.V)
+	}
+	return nil
+}
+
+func (e *engine) Close() error {
+	e.pool.close()
+	return nil
+}

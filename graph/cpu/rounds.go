@@ -1,0 +1,183 @@
+package cpu
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/kernels"
+)
+
+// round is the operands and results of the tasks that the threads are sharing.
+type round struct {
+	rows       []int32
+	total      int // rows in the whole batch
+	shards     int
+	scores     [maxShards]graph.Score
+	x, outputs []float32
+}
+
+// shard returns the rows of a shard: an even share of the tiles.
+func (r *round) shard(i int) []int32 {
+	tiles := tilesIn(len(r.rows))
+	return r.rows[i*tiles/r.shards*block : min((i+1)*tiles/r.shards*block, len(r.rows))]
+}
+
+// enter makes the caller's thread compute as the pool's do, until leave.
+func enter() uint32 {
+	runtime.LockOSThread()
+	return kernels.FlushDenormals()
+}
+
+func leave(mode uint32) {
+	kernels.RestoreDenormals(mode)
+	runtime.UnlockOSThread()
+}
+
+func (e *engine) Train(rows []int32, rates []float32) error {
+	if err := e.job.CheckTrain(rows, rates); err != nil {
+		return err
+	}
+	defer leave(enter())
+	for _, rate := range rates {
+		batch := rows[:min(e.job.Batch, len(rows))]
+		e.differentiate(batch, len(batch))
+		e.update(rate)
+		e.governor.observe(len(batch), time.Since(e.governor.began))
+		rows = rows[len(batch):]
+	}
+	return nil
+}
+
+func (e *engine) Gradient(gradient []float32, rows []int32, total int) error {
+	if err := e.job.CheckGradient(gradient, rows, total); err != nil {
+		return err
+	}
+	if len(rows) == 0 {
+		clear(gradient)
+		return nil
+	}
+	defer leave(enter())
+	e.differentiate(rows, total)
+	e.pool.run(len(e.spans), e.shareUpdate(), func(t *tile, i int) { t.addShards(t.spans[i]) })
+	e.governor.observe(len(rows), time.Since(e.governor.began))
+	unpack(e.layouts, e.gradients[0], gradient)
+	return nil
+}
+
+func (e *engine) Update(gradient []float32, rate float32) error {
+	if err := e.job.CheckGradient(gradient, nil, 1); err != nil {
+		return err
+	}
+	defer leave(enter())
+	pack(e.layouts, e.gradients[0], gradient)
+	e.round.shards = 1
+	e.update(rate)
+	return nil
+}
+
+// differentiate leaves each shard's gradient in its buffer.
+func (e *engine) differentiate(rows []int32, total int) {
+	e.governor.began = time.Now()
+	e.loss += e.overShards(rows, total, len(e.gradients), !e.governor.alone, (*tile).differentiateShard).Loss
+}
+
+// overShards runs a task for each of at most limit shards of rows, and adds their scores in order.
+func (e *engine) overShards(rows []int32, total, limit int, share bool, task task) (score graph.Score) {
+	r := &e.round
+	r.rows, r.total, r.shards = rows, total, min(limit, tilesIn(len(rows)))
+	e.pool.run(r.shards, share, task)
+	for _, s := range r.scores[:r.shards] {
+		score.Loss += s.Loss
+		score.Correct += s.Correct
+	}
+	return score
+}
+
+func (t *tile) differentiateShard(shard int) {
+	var score graph.Score
+	rows := t.round.shard(shard)
+	for from := 0; from < len(rows); from += block {
+		t.load(rows[from:min(from+block, len(rows))])
+		score.Loss += t.run(t.plan.Steps, t.round.total)
+		t.addSums(t.gradients[shard], from == 0)
+	}
+	t.round.scores[shard] = score
+}
+
+// shareUpdate reports whether other threads are already awake, or the weights are worth waking them for.
+func (e *engine) shareUpdate() bool {
+	return !e.governor.alone && (e.round.shards > 1 || e.size > 16*spanSize)
+}
+
+func (e *engine) update(rate float32) {
+	e.step++
+	e.job.Optimizer.Fill(e.coefficients, e.step, rate)
+	e.pool.run(len(e.spans), e.shareUpdate(), (*tile).updateSpan)
+}
+
+// addShards adds a span of every shard's gradient to the first's.
+func (e *engine) addShards(s span) []float32 {
+	total := e.gradients[0][s.from:s.to]
+	for _, gradient := range e.gradients[1:e.round.shards] {
+		e.kernels.Add(total, total, gradient[s.from:s.to])
+	}
+	return total
+}
+
+func (t *tile) updateSpan(i int) {
+	s, apply := t.spans[i], t.kernels.Adam
+	if t.job.Optimizer.Method == graph.SGD {
+		apply = t.kernels.SGD
+	}
+	c := &t.coefficients[s.param]
+	apply(t.weights[s.from:s.to], t.m[s.from:s.to], t.v[s.from:s.to], t.addShards(s), c.Keep, c.Step, c.Beta1, c.Beta2, c.Epsilon)
+}
+
+// worthSharing reports whether a forward pass over rows outlasts waking a thread.
+func (e *engine) worthSharing(rows int) bool { return float64(rows)*float64(e.size) > 1e7 }
+
+func (e *engine) Score(rows []int32) (graph.Score, error) {
+	if err := e.job.CheckRows(rows); err != nil {
+		return graph.Score{}, err
+	}
+	defer leave(enter())
+	return e.overShards(rows, len(rows), maxShards, e.worthSharing(len(rows)), (*tile).scoreShard), nil
+}
+
+func (t *tile) scoreShard(shard int) {
+	var score graph.Score
+	for rows := t.round.shard(shard); len(rows) > 0; rows = rows[t.rows:] {
+		t.load(rows[:min(block, len(rows))])
+		score.Loss += t.run(t.plan.Steps[:t.plan.Forward+1], t.round.total)
+		score.Correct += t.correct(rows[:t.rows])
+	}
+	t.round.scores[shard] = score
+}
+
+func (e *engine) Predict(outputs, x []float32) error {
+	if err := e.job.CheckPredict(outputs, x); err != nil {
+		return err
+	}
+	defer leave(enter())
+	r := &e.round
+	r.x, r.outputs, r.total = x, outputs, len(x)/e.job.Model.Inputs
+	e.pool.run(tilesIn(r.total), e.worthSharing(r.total), (*tile).predictTile)
+	r.x, r.outputs = nil, nil
+	return nil
+}
+
+// inOrder is the rows 0, 1, ... of a tile.
+var inOrder = func() (rows [block]int32) {
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}()
+
+func (t *tile) predictTile(i int) {
+	r, model, from := &t.round, t.job.Model, i*block
+	t.gather(graph.Input, r.x[from*model.Inputs:], inOrder[:min(block, r.total-from)])
+	t.run(t.plan.Steps[:t.plan.Forward], r.total)
+	t.scatter(r.outputs[from*model.Outputs:], t.plan.Output)
+}

@@ -1,0 +1,159 @@
+package cpu
+
+import (
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/kernels"
+)
+
+// run takes the tile through steps, as part of a batch of total rows, and returns its loss.
+func (t *tile) run(steps []graph.Step, total int) (loss float64) {
+	for i := range steps {
+		switch s := &steps[i]; s.Kind {
+		case graph.Map:
+			for unit, width := 0, t.plan.Widths[s.Out]; unit < width; unit += block {
+				t.mapUnits(s, unit, min(block, width-unit))
+			}
+		case graph.Add:
+			t.kernels.Add(t.value(s.Out), t.value(s.In), t.value(s.With))
+		case graph.Compare:
+			if l := t.compare(s, total); s.Total {
+				loss += l
+			}
+		}
+	}
+	return loss
+}
+
+// mapUnits takes n units through all the stages of a Map while they are in cache.
+func (t *tile) mapUnits(s *graph.Step, unit, n int) {
+	out := t.units(s.Out, unit, n)
+	in := out
+	switch {
+	case s.Weight != graph.None:
+		t.multiply(s, unit, n)
+	case s.Bias != graph.None:
+		bias := t.weights[t.layouts[s.Bias].offset+unit:]
+		for i, z := range t.units(s.In, unit, n) {
+			out[i] = z + bias[i/t.lanes]
+		}
+	default:
+		in = t.units(s.In, unit, n)
+	}
+	k, forward := t.kernels, s.With == graph.None
+	switch {
+	case s.Activation == graph.Tanh && forward:
+		k.Tanh(out, in, s.Gain)
+	case s.Activation == graph.Tanh:
+		k.TanhSlope(out, in, t.units(s.With, unit, n), s.Gain)
+	case s.Activation == graph.HardTanh && forward:
+		k.HardTanh(out, in, s.Gain)
+	case s.Activation == graph.HardTanh:
+		k.HardTanhSlope(out, in, t.units(s.With, unit, n), s.Gain)
+	case s.Activates():
+		k.Scale(out, in, s.Gain)
+	}
+}
+
+// multiply computes n units of a product and its bias, a block of weights at a time.
+func (t *tile) multiply(s *graph.Step, unit, n int) {
+	l, p := t.layouts[s.Weight], &t.product
+	p.C, p.Rows, p.Cols, p.Start = t.units(s.Out, unit, n), n, t.lanes, kernels.FromZero
+	if s.Bias != graph.None {
+		p.Bias, p.Start = t.weights[t.layouts[s.Bias].offset+unit:], kernels.FromBias
+	}
+	for k, depth := 0, t.plan.Widths[s.In]; k < depth; k += block {
+		if l.flipped != s.Transposed { // the outputs lie across the panels
+			offset, width := l.panel(unit)
+			p.A, p.ARow, p.ADepth = t.weights[offset+k*width:], 1, width
+		} else {
+			offset, width := l.panel(k)
+			p.A, p.ARow, p.ADepth = t.weights[offset+unit*width:], width, 1
+		}
+		p.Depth = min(block, depth-k)
+		p.B = t.units(s.In, k, p.Depth)
+		t.kernels.Multiply(p)
+		p.Start = kernels.FromC
+	}
+}
+
+// compare returns the tile's loss and writes its gradient, which is zero in
+// spare lanes so that they add nothing to any sum.
+func (t *tile) compare(s *graph.Step, total int) (loss float64) {
+	y, targets, width := t.value(s.In), t.value(s.With), t.plan.Widths[s.In]
+	gradient := t.discarded[:len(y)]
+	if s.Out != graph.None {
+		gradient = t.value(s.Out)
+	}
+	first, second := t.terms[0][:t.lanes], t.terms[1][:t.lanes]
+	if s.Loss == graph.SquaredError {
+		t.kernels.SquaredError(gradient, y, targets, first, 2/(float32(total)*float32(width)))
+		loss = sum(first[:t.rows]) / float64(width)
+	} else {
+		t.kernels.Softmax(gradient, y, targets, first, second, 1/float32(total))
+		loss = sum(first[:t.rows]) + kernels.SumOfLogs(second[:t.rows])
+	}
+	for line := 0; t.rows < t.lanes && line < len(gradient); line += t.lanes {
+		clear(gradient[line+t.rows : line+t.lanes])
+	}
+	return loss
+}
+
+func sum(x []float32) (total float64) {
+	for _, v := range x {
+		total += float64(v)
+	}
+	return total
+}
+
+// addSums adds the tile's part to a shard's gradient, which its first tile overwrites.
+func (t *tile) addSums(gradient []float32, first bool) {
+	for _, s := range t.sums {
+		if s.Bias != graph.None {
+			l := t.layouts[s.Bias]
+			bias := gradient[l.offset:][:l.size()]
+			if first && s.opensBias {
+				clear(bias)
+			}
+			t.kernels.AddRowSums(bias[:l.span], t.value(s.Left), t.lanes)
+		}
+		if s.Weight != graph.None {
+			t.addOuter(gradient, s.Sum, first && s.opensWeight)
+		}
+	}
+}
+
+func (t *tile) addOuter(gradient []float32, s graph.Sum, overwrite bool) {
+	l, p := t.layouts[s.Weight], &t.product
+	down, across := s.Left, s.Right
+	if l.flipped {
+		down, across = across, down
+	}
+	*p = kernels.Product{A: t.value(down), ARow: t.lanes, ADepth: 1, B: t.staging, Rows: l.height, Depth: t.rows, Start: kernels.FromC}
+	if overwrite {
+		p.Start = kernels.FromZero
+	}
+	for lane := 0; lane < l.span; lane += block {
+		offset, width := l.panel(lane)
+		t.stage(across, lane, width)
+		p.C, p.Cols = gradient[offset:], width
+		t.kernels.Multiply(p)
+	}
+}
+
+// orderedSum is a Sum that knows whether it is the first to write each of its Params.
+type orderedSum struct {
+	graph.Sum
+	opensWeight, opensBias bool
+}
+
+func orderSums(sums []graph.Sum) (ordered []orderedSum) {
+	written := map[int]bool{}
+	opens := func(param int) bool {
+		defer func() { written[param] = true }()
+		return !written[param]
+	}
+	for _, s := range sums {
+		ordered = append(ordered, orderedSum{Sum: s, opensBias: opens(s.Bias), opensWeight: opens(s.Weight)})
+	}
+	return ordered
+}

@@ -1,0 +1,107 @@
+package cpu
+
+import (
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/kernels"
+)
+
+// tile is one thread's room to take up to 64 rows through the plan.
+type tile struct {
+	*engine
+	rows, lanes int         // rows in the tile, and that padded to whole vectors
+	values      [][]float32 // by value: a line of lanes for each unit
+	staging     []float32   // 64 x 64, for what is on its way into or out of the lanes
+	discarded   []float32   // a loss's gradient, when the step does not want it
+	terms       [2][block]float32
+	product     kernels.Product
+}
+
+func newTile(e *engine) *tile {
+	t := &tile{engine: e, staging: kernels.Aligned(block * block), discarded: kernels.Aligned(e.job.Model.Outputs * block)}
+	for _, width := range e.plan.Widths {
+		t.values = append(t.values, kernels.Aligned(kernels.Pad(width)*block))
+	}
+	return t
+}
+
+// units returns the lines of a value for units [from, from+n).
+func (t *tile) units(value, from, n int) []float32 {
+	return t.values[value][from*t.lanes : (from+n)*t.lanes]
+}
+
+func (t *tile) value(v int) []float32 { return t.units(v, 0, t.plan.Widths[v]) }
+
+// load fills the input and targets with rows of the job's data.
+func (t *tile) load(rows []int32) {
+	data := &t.job.Data
+	t.gather(graph.Input, data.X, rows)
+	if data.Targets != nil {
+		t.gather(graph.Target, data.Targets, rows)
+		return
+	}
+	targets := t.value(graph.Target)
+	for i := range t.lanes {
+		targets[i] = data.Off
+	}
+	for filled := t.lanes; filled < len(targets); filled *= 2 {
+		copy(targets[filled:], targets[:filled])
+	}
+	for lane, row := range rows {
+		if label := int(data.Labels[row]); label >= 0 {
+			targets[label*t.lanes+lane] = 1
+		}
+	}
+}
+
+// gather lays rows of a matrix across the lanes of a value; spare lanes get zeros.
+func (t *tile) gather(value int, matrix []float32, rows []int32) {
+	t.rows, t.lanes = len(rows), kernels.Pad(len(rows))
+	width := t.plan.Widths[value]
+	for unit := 0; unit < width; unit += block {
+		n := min(block, width-unit)
+		stride := kernels.Pad(n)
+		for lane, row := range rows {
+			copy(t.staging[lane*stride:], matrix[int(row)*width+unit:][:n])
+		}
+		clear(t.staging[t.rows*stride : t.lanes*stride])
+		t.kernels.Transpose(t.units(value, unit, stride), t.lanes, t.staging, stride, t.lanes, stride)
+	}
+}
+
+// stage transposes n units of a value, n in whole vectors, into staging: a line for each row.
+func (t *tile) stage(value, unit, n int) {
+	t.kernels.Transpose(t.staging, n, t.units(value, unit, n), t.lanes, n, t.lanes)
+}
+
+// scatter writes a value out row by row.
+func (t *tile) scatter(matrix []float32, value int) {
+	width := t.plan.Widths[value]
+	for unit := 0; unit < width; unit += block {
+		n := min(block, width-unit)
+		t.stage(value, unit, kernels.Pad(n))
+		for lane := range t.rows {
+			copy(matrix[lane*width+unit:][:n], t.staging[lane*kernels.Pad(n):])
+		}
+	}
+}
+
+// correct counts the rows whose first largest output is at their label.
+func (t *tile) correct(rows []int32) (count int) {
+	labels := t.job.Data.Labels
+	if labels == nil {
+		return 0
+	}
+	outputs := t.value(t.plan.Output)
+	for lane, row := range rows {
+		best := lane
+		for i := lane; i < len(outputs); i += t.lanes {
+			if outputs[i] > outputs[best] {
+				best = i
+			}
+		}
+		if best == int(labels[row])*t.lanes+lane {
+			count++
+		}
+	}
+	return count
+}
