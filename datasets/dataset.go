@@ -1,6 +1,9 @@
 package datasets
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 // Matrix is a dense row-major matrix.
 type Matrix struct {
@@ -44,7 +47,8 @@ type Dataset struct {
 	Layout Layout
 	Notes  []string // what a user should know: the dialect, ID-like columns, tiny classes
 
-	lines lineIndex
+	lines     lineIndex
+	holdsTest bool // the source has test rows as well
 }
 
 // Line returns the line of the source on which a row starts, or the row's
@@ -63,6 +67,28 @@ func (d *Dataset) Subset(rows []int32) *Dataset {
 	return &s
 }
 
+// Labelled returns the rows whose label is not missing; that is d itself if none is.
+func (d *Dataset) Labelled() *Dataset {
+	blank := int32(slices.Index(d.Classes, ""))
+	if blank < 0 {
+		return d
+	}
+	var rows []int32
+	for row, label := range d.Labels {
+		if label != blank {
+			rows = append(rows, int32(row))
+		}
+	}
+	s := d.Subset(rows)
+	s.Classes = slices.Delete(slices.Clone(d.Classes), int(blank), int(blank)+1)
+	for row, label := range s.Labels {
+		if label > blank {
+			s.Labels[row]--
+		}
+	}
+	return s
+}
+
 // Counts returns the number of rows in each class.
 func (d *Dataset) Counts() []int {
 	counts := make([]int, len(d.Classes))
@@ -72,28 +98,36 @@ func (d *Dataset) Counts() []int {
 	return counts
 }
 
-func gather(values, rows []int32) []int32 {
+func gather[T any](values []T, rows []int32) []T {
 	if values == nil {
 		return nil
 	}
-	picked := make([]int32, len(rows))
+	picked := make([]T, len(rows))
 	for i, row := range rows {
 		picked[i] = values[row]
 	}
 	return picked
 }
 
-// lineIndex maps rows to lines. It holds only the rows whose line does not follow the previous row's.
-type lineIndex []struct{ row, line uint32 }
+// lineIndex maps rows to lines, as runs of rows that are evenly spaced in the file.
+type lineIndex []lineRun
 
+type lineRun struct{ row, line, step int32 }
+
+func (r lineRun) at(row int) int { return int(r.line) + (row-int(r.row))*int(r.step) }
+
+// add records the line of the next row.
 func (x *lineIndex) add(row, line int) {
-	next := row + 1
 	if n := len(*x); n > 0 {
-		next = int((*x)[n-1].line) + row - int((*x)[n-1].row)
+		last := &(*x)[n-1]
+		if row == int(last.row)+1 {
+			last.step = int32(line) - last.line
+		}
+		if last.at(row) == line {
+			return
+		}
 	}
-	if line != next {
-		*x = append(*x, struct{ row, line uint32 }{uint32(row), uint32(line)})
-	}
+	*x = append(*x, lineRun{row: int32(row), line: int32(line)})
 }
 
 func (x lineIndex) at(row int) int {
@@ -101,5 +135,5 @@ func (x lineIndex) at(row int) int {
 	if i == 0 {
 		return row + 1
 	}
-	return int(x[i-1].line) + row - int(x[i-1].row)
+	return x[i-1].at(row)
 }

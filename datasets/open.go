@@ -4,25 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 )
-
-const maxRows = math.MaxInt32
-
-// Options says how to read a file. The zero value detects everything and takes the last column as the class.
-type Options struct {
-	Label  string    // the class column: a name, a number from 1, or "none"
-	Ignore []string  // columns to drop, by name or number
-	Test   string    // a file of test rows, read with the training file's columns and classes
-	Stdin  io.Reader // what "-" reads; os.Stdin if nil
-}
 
 // Open reads a file, or standard input for "-", or generates the problem that a
 // spec such as "cubes:dim=4,levels=2" or "sparse:clusters=1000" describes.
 func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 	if source == "-" && opts.Test == "-" {
 		return nil, errors.New("standard input cannot hold both the training and the test rows; give --test a file")
+	}
+	if err := opts.Validate(); err != nil {
+		return nil, err
 	}
 	p := new(Problem)
 	var err error
@@ -34,23 +25,27 @@ func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Test == "" && p.Train.holdsTest && source != "-" {
+		opts.Test = source
+	}
 	if opts.Test == "" {
 		return p, nil
 	}
 	like := &Schema{Columns: p.Train.Columns, Label: p.Train.Label, Classes: p.Train.Classes, Layout: p.Train.Layout}
-	opts.Label, opts.Ignore = "", nil
+	opts.Label, opts.Ignore, opts.Text = "", nil, nil
 	if p.Test, err = like.Open(ctx, opts.Test, opts); err != nil {
 		return nil, err
 	}
 	if p.Train.Labels != nil && p.Test.Labels == nil {
 		return nil, fmt.Errorf("%s has no labels in a column %q, so it cannot be a test file", p.Test.Source, p.Train.Label)
 	}
+	p.Test = p.Test.Labelled()
 	return p, nil
 }
 
 func openSpec(ctx context.Context, spec string, opts Options) (*Problem, error) {
-	if len(opts.Ignore) > 0 || opts.Label != "" && opts.Label != "class" && opts.Label != "none" {
-		return nil, fmt.Errorf("%s has fixed columns; to use --label or --ignore, write it to a file with generate", spec)
+	if len(opts.Ignore)+len(opts.Text) > 0 || opts.Label != "" && opts.Label != "class" && opts.Label != "none" {
+		return nil, fmt.Errorf("%s has fixed columns; to use --label, --ignore or --text, write it to a file with generate", spec)
 	}
 	p, err := generate(ctx, spec)
 	if err != nil || opts.Label != "none" {
@@ -67,9 +62,13 @@ func openSpec(ctx context.Context, spec string, opts Options) (*Problem, error) 
 // Open reads data for a fitted model. The label, the ignored columns and the
 // column types are those of training; columns may come in any order, and the
 // label may be absent. The result's classes and categories begin with the
-// Schema's, and any new ones follow. A generated problem gives its test rows,
-// or its training rows if it has none.
+// Schema's, and any new ones follow. Every row is kept: those whose label is
+// missing have the class "", and [Dataset.Labelled] drops them. A generated
+// problem gives its test rows, or its training rows if it has none.
 func (s *Schema) Open(ctx context.Context, source string, opts Options) (*Dataset, error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
 	if !IsSpec(source) {
 		return read(ctx, source, opts, s)
 	}

@@ -1,0 +1,228 @@
+package datasets
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+
+	"github.com/orient/orient/datasets/internal/table"
+)
+
+// field reads one column of a file.
+type field struct {
+	position int
+	name     string
+	kind     table.Kind  // Undeclared until the column shows a value
+	words    *vocabulary // of a text column or the class
+	declared bool        // the user or the format says it is text
+	missing  int
+}
+
+// fewValues is the most distinct numbers that can pass for categories among words.
+const fewValues = 12
+
+// census counts the cells of a column and the distinct ones among them.
+type census struct{ numbers, words, distinctNumbers, distinctWords int }
+
+func (r *reading) census(v *vocabulary) (c census) {
+	for i, name := range v.names {
+		if _, ok := r.Notation.Parse([]byte(name)); ok {
+			c.numbers, c.distinctNumbers = c.numbers+v.counts[i], c.distinctNumbers+1
+		} else if !table.IsMissingNumber([]byte(name)) {
+			c.words, c.distinctWords = c.words+v.counts[i], c.distinctWords+1
+		}
+	}
+	return c
+}
+
+// isText tells categories such as 2, 3, 4, 5more from numbers with stray words among them.
+func (c census) isText() bool {
+	switch {
+	case c.numbers == 0:
+		return true
+	case c.words <= 1:
+		return false
+	case c.distinctNumbers <= fewValues:
+		return c.words >= c.numbers || c.words >= 5 && 5*c.words >= c.numbers
+	}
+	return 4*c.distinctWords >= c.distinctNumbers && c.distinctWords > fewValues
+}
+
+// sampled returns the values in a column's first rows.
+func (r *reading) sampled(position int) *vocabulary {
+	v := newVocabulary(nil)
+	for _, record := range r.Sample {
+		if cell := record.Cells[position]; !table.IsMissingText(cell) && !r.userMissing(cell) {
+			v.add(cell, record.Line)
+		}
+	}
+	return v
+}
+
+func (r *reading) newFeature(position int, name string, text bool) *field {
+	f := &field{position: position, name: name, kind: r.kind(position)}
+	if f.declared = text || f.kind == table.Text; f.declared {
+		f.kind = table.Text
+	} else if f.kind == table.Undeclared {
+		if c := r.census(r.sampled(position)); c.numbers+c.words > 0 && c.isText() {
+			f.kind = table.Text
+		} else if c.numbers > 0 {
+			f.kind = table.Number
+		}
+	}
+	if f.kind != table.Number {
+		f.words = newVocabulary(nil)
+	}
+	return f
+}
+
+// newLabel returns the class column. Its kind is Number if words such as NA cannot be classes.
+func (r *reading) newLabel(position int, name string, classes []string) *field {
+	f := &field{position: position, name: name, kind: table.Text, words: newVocabulary(classes)}
+	if c := r.census(r.sampled(position)); classes != nil || c.words == 0 && c.numbers > 0 && r.kind(position) != table.Text {
+		f.kind = table.Number
+	}
+	return f
+}
+
+func (r *reading) userMissing(cell []byte) bool {
+	for _, word := range r.opts.Missing {
+		if word == string(cell) {
+			return true
+		}
+	}
+	return false
+}
+
+// value returns a cell as it is stored: a number, the index of a category, or NaN.
+func (r *reading) value(f *field, cell []byte, line int) (float32, error) {
+	absent := r.userMissing(cell)
+	if !absent && f.kind != table.Text {
+		x, ok := r.Notation.Parse(cell)
+		switch {
+		case ok && finite(x):
+			f.kind = table.Number
+			return x, nil
+		case ok:
+			return 0, fmt.Errorf("%s %d, column %s: %s is infinite or beyond 3.4e38; mend it, or pass --missing=%s to have it imputed",
+				r.Unit, line, table.Quote(f.name), table.Quote(cell), table.Quote(cell))
+		case table.IsMissingNumber(cell):
+			absent = true
+		case f.kind == table.Number:
+			return 0, r.stray(f, cell, line)
+		default:
+			f.kind = table.Text
+		}
+	}
+	if absent || table.IsMissingText(cell) && !f.words.has(cell) && !r.declaredValue(f, cell) {
+		f.missing++
+		return float32(math.NaN()), nil
+	}
+	index := f.words.add(cell, line)
+	if len(f.words.names)-f.words.known > maxCategories {
+		return 0, fmt.Errorf("%s %d: text column %s has over %d different values, which is the limit; drop it with --ignore",
+			r.Unit, line, table.Quote(f.name), maxCategories)
+	}
+	return float32(index), nil
+}
+
+// declaredValue reports whether a word like NA is a category, as it is where the format has its own mark for missing.
+func (r *reading) declaredValue(f *field, cell []byte) bool {
+	return r.like == nil && r.kind(f.position) == table.Text && !isBlankCell(cell)
+}
+
+func isBlankCell(cell []byte) bool { return len(cell) == 0 || string(cell) == "?" }
+
+func (r *reading) stray(f *field, cell []byte, line int) error {
+	remedy := fmt.Sprintf("pass --missing=%s to have it imputed", table.Quote(cell))
+	if table.IsNumberSomewhere(cell) && r.Format == "csv" {
+		remedy = "name the file's decimal mark with --decimal"
+	} else if r.like == nil {
+		remedy += fmt.Sprintf(" or --text %s to read the column as categories", table.Quote(f.name))
+	}
+	return fmt.Errorf("%s %d, column %s: %s is not a number; mend it, or %s", r.Unit, line, table.Quote(f.name), table.Quote(cell), remedy)
+}
+
+// class returns the index of a record's class, or -1 for a training row that has none.
+func (r *reading) class(record table.Record) (int32, error) {
+	f, cell := r.label, record.Cells[r.label.position]
+	if isBlankCell(cell) || r.userMissing(cell) || f.kind == table.Number && table.IsMissingNumber(cell) && !f.words.has(cell) {
+		if r.unlabelled++; r.unlabelled == 1 {
+			r.firstUnlabelled = record.Line
+		}
+		if cell = nil; r.like == nil {
+			return -1, nil
+		}
+	}
+	class := f.words.add(cell, record.Line)
+	if len(f.words.names) > maxClasses {
+		return 0, fmt.Errorf("the class column %s has over %d different values, which is the limit; name another with --label", table.Quote(f.name), maxClasses)
+	}
+	return class, nil
+}
+
+// finishColumns checks the text columns now that all rows are known, and puts new vocabularies in order.
+func (r *reading) finishColumns() error {
+	d := r.d
+	for j, f := range r.features {
+		column := Column{Name: f.name}
+		if f.kind == table.Text {
+			if r.like == nil {
+				if err := r.checkText(f); err != nil {
+					return err
+				}
+				moved := f.words.sort()
+				for i := j; i < len(d.X.Data); i += d.X.Cols {
+					if x := d.X.Data[i]; !missing(x) {
+						d.X.Data[i] = float32(moved[int(x)])
+					}
+				}
+			}
+			column.Categories = f.words.names
+		}
+		d.Columns = append(d.Columns, column)
+	}
+	if r.label == nil || r.like != nil && r.unlabelled == d.X.Rows {
+		r.label, r.unlabelled, d.Labels = nil, 0, nil
+		return nil
+	}
+	if r.label.words.known == 0 {
+		moved := r.label.words.sort()
+		for row, class := range d.Labels {
+			d.Labels[row] = moved[class]
+		}
+	}
+	d.Label, d.Classes = r.label.name, r.label.words.names
+	return nil
+}
+
+// quantity matches a number with a currency or a unit, or with the other decimal mark.
+var quantity = regexp.MustCompile(`^[-+−(]?\p{Sc}?\s*[-+−]?\d[\d.,\s\x{a0}\x{202f}]*([\p{L}\p{Sc}%°/²³)]{0,6})$`)
+
+// checkText refuses to one-hot encode what are really numbers.
+func (r *reading) checkText(f *field) error {
+	v := f.words
+	if f.declared || len(v.names) == 0 {
+		return nil
+	}
+	if !r.census(v).isText() {
+		i := slices.IndexFunc(v.names, func(name string) bool {
+			_, number := r.Notation.Parse([]byte(name))
+			return !number && !table.IsMissingNumber([]byte(name))
+		})
+		return r.stray(f, []byte(v.names[max(i, 0)]), v.lines[max(i, 0)])
+	}
+	units := map[string]int{}
+	for i, name := range v.names {
+		match := quantity.FindStringSubmatch(name)
+		if _, number := r.Notation.Parse([]byte(name)); match == nil || number {
+			continue
+		}
+		if units[match[1]]++; units[match[1]] > fewValues && 2*units[match[1]] > len(v.names) {
+			return fmt.Errorf("%s %d: column %s holds values such as %s, which are not plain numbers; rewrite them, drop it with --ignore, or pass --text %[3]s to read it as categories",
+				r.Unit, v.lines[i], table.Quote(f.name), table.Quote(name))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+)
+
+// grid finds the table in the records of a delimited file or a spreadsheet:
+// below any titles, under a header or not, between any empty columns.
+type grid struct {
+	*Table
+	opts        Options
+	left, right int // the columns in use
+}
+
+// openGrid takes the first records, none of them blank, and the source of the rest.
+func (t *Table) openGrid(records []Record, next func() (Record, error), opts Options) error {
+	if len(records) == 0 {
+		return errEmpty
+	}
+	g := &grid{Table: t, opts: opts}
+	g.measure(records)
+	top, header, err := g.findTop(records)
+	if err != nil {
+		return err
+	}
+	if top > 0 {
+		t.notef("skipped %s above the table, from %s", Count(top, t.Unit), Quote(bytes.Join(records[0].Cells[:extent(records[0].Cells)], []byte(" "))))
+	}
+	records = records[top:]
+	for g.left < g.right-1 && !g.expected(g.right-g.left) &&
+		!slices.ContainsFunc(records, func(r Record) bool { return g.fits(r) && len(r.Cells[g.left]) > 0 }) {
+		g.left++
+	}
+	t.Width = g.right - g.left
+	first := records[0].Line
+	if header {
+		for _, name := range records[0].Cells[g.left:g.right] {
+			t.Names = append(t.Names, string(name))
+		}
+		t.about, records = append(t.about, fmt.Sprintf("header on %s %d", t.Unit, first)), records[1:]
+	} else {
+		t.about = append(t.about, "no header")
+	}
+	comments := 0
+	t.finish = func() {
+		if comments > 0 {
+			t.notef("skipped %s starting with #", Count(comments, t.Unit))
+		}
+	}
+	next = replay(records, next)
+	return t.start(func() (Record, error) {
+		for {
+			r, err := next()
+			switch {
+			case err != nil:
+				return r, err
+			case g.fits(r):
+				r.Cells = r.Cells[g.left:g.right]
+				return r, nil
+			case !isComment(r.Cells):
+				return r, g.ragged(r, first, "mend it or, if the cells are cut wrongly, pass --delimiter or --quote")
+			}
+			comments++
+		}
+	})
+}
+
+// measure finds the table's width, less the empty columns that trailing delimiters make.
+func (g *grid) measure(records []Record) {
+	widths := make([]int, len(records))
+	for i, r := range records {
+		widths[i] = len(r.Cells)
+	}
+	usual := usualWidth(widths)
+	if g.expected(usual) {
+		g.right = usual
+		return
+	}
+	for _, r := range records {
+		if n := extent(r.Cells); n <= usual {
+			g.right = max(g.right, n)
+		}
+	}
+}
+
+// expected reports whether a model could take this many columns, even if some are empty.
+func (g *grid) expected(width int) bool {
+	m := g.opts.Model
+	return m != nil && (width == len(m.Features) || width == len(m.Fields))
+}
+
+func (g *grid) fits(r Record) bool {
+	return len(r.Cells) >= g.right && isBlank(r.Cells[g.right:]) && isBlank(r.Cells[:g.left])
+}
+
+func (g *grid) ragged(r Record, other int, remedy string) error {
+	if len(r.Cells) >= g.right && isBlank(r.Cells[g.right:]) {
+		return fmt.Errorf("%s %d has a value to the left of the table; give that column a name", g.Unit, r.Line)
+	}
+	return fmt.Errorf("%s %d has %s but %s %d has %d; %s", g.Unit, r.Line, Count(len(r.Cells), "column"), g.Unit, other, g.right, remedy)
+}
+
+// findTop returns the first record of the table and whether it is a header.
+func (g *grid) findTop(records []Record) (top int, header bool, err error) {
+	// Whatever is above a certain header is a title.
+	for i := range min(len(records), 100) {
+		r := g.uncommented(records[i])
+		if g.couldBeTitle(r) {
+			continue
+		}
+		if !g.opts.NoHeader && g.judge(r, records[i+1:]) == isHeader {
+			records[i] = r
+			return i, true, nil
+		}
+		if !isComment(records[i].Cells) {
+			break
+		}
+	}
+	// Otherwise a title must be plainly no row, lest a damaged row or header be dropped.
+	first := slices.IndexFunc(records, g.fits)
+	for top < len(records)-1 && g.plainTitle(records[top], records[top+1:]) {
+		top++
+	}
+	r := records[top]
+	if !g.fits(r) {
+		return 0, false, g.ragged(r, records[first].Line, fmt.Sprintf("mend it or, if it is a title, pass --skip %d", r.Line))
+	}
+	if g.opts.Header || g.opts.NoHeader {
+		return top, g.opts.Header, nil
+	}
+	verdict := g.judge(r, records[top+1:])
+	if verdict == unsure {
+		return 0, false, fmt.Errorf("%s %d (%s) could be a header or a row of data; pass --header or --no-header",
+			g.Unit, r.Line, Quote(bytes.Join(r.Cells, []byte(" "))))
+	}
+	return top, verdict == isHeader, nil
+}
+
+// uncommented drops the "# " that NumPy and others put before a header.
+func (g *grid) uncommented(r Record) Record {
+	if string(r.Cells[0]) == "#" && len(r.Cells) == g.right+1 {
+		r.Cells = r.Cells[1:]
+	} else if name, ok := bytes.CutPrefix(r.Cells[0], []byte("# ")); ok && !bytes.HasPrefix(name, []byte("of ")) {
+		r.Cells = append([][]byte{name}, r.Cells[1:]...)
+	}
+	return r
+}
+
+// couldBeTitle reports whether r has the wrong width, is half empty, or repeats a few words.
+func (g *grid) couldBeTitle(r Record) bool {
+	filled, distinct, numbers := 0, map[string]bool{}, false
+	for _, cell := range r.Cells {
+		if len(cell) > 0 {
+			filled, distinct[string(cell)], numbers = filled+1, true, numbers || isNumber(cell, g.Notation)
+		}
+	}
+	return !g.fits(r) || 2*filled <= g.right || !numbers && 2*len(distinct) <= g.right
+}
+
+// plainTitle reports whether r is a comment or a lone piece of text that cannot be a row.
+func (g *grid) plainTitle(r Record, below []Record) bool {
+	lone := extent(r.Cells) == 1 && !isNumber(r.Cells[0], g.Notation) && !IsMissingNumber(r.Cells[0])
+	if !g.fits(r) {
+		return lone || isComment(r.Cells)
+	}
+	return lone && g.right > 2 && g.profile(0, below).numeric()
+}

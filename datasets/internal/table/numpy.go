@@ -1,0 +1,104 @@
+package table
+
+import (
+	"archive/zip"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// The names under which an npz file may hold features and labels, in order of preference.
+var (
+	featureArrays = []string{"x", "features", "data", "inputs", "images", "xtrain", "trainx", "trainimages", "arr0"}
+	labelArrays   = []string{"y", "labels", "label", "target", "targets", "ytrain", "trainy", "trainlabels", "arr1"}
+	testFeatures  = []string{"xtest", "testx", "testimages"}
+	testLabels    = []string{"ytest", "testy", "testlabels"}
+)
+
+func (t *Table) openNPY(Options) error {
+	x, err := t.in.openArray("the array", t.in)
+	if err != nil {
+		return err
+	}
+	t.about = []string{"npy"}
+	return t.openArrays(x)
+}
+
+func (t *Table) openNPZ(opts Options) error {
+	archive, err := t.in.archive()
+	if err != nil {
+		return err
+	}
+	members, names := map[string]*zip.File{}, []string{}
+	for _, member := range archive.File {
+		name := strings.TrimSuffix(member.Name, ".npy")
+		members[Fold(name)], names = member, append(names, name)
+	}
+	find := func(choices []string) *zip.File {
+		for _, name := range choices {
+			if members[name] != nil {
+				return members[name]
+			}
+		}
+		return nil
+	}
+	x, y := find(featureArrays), find(labelArrays)
+	if test := find(testFeatures); test != nil && (x == nil || opts.Model != nil) {
+		x, y = test, find(testLabels)
+	} else {
+		t.HasTest = test != nil && find(testLabels) != nil
+	}
+	if len(archive.File) == 1 {
+		x, y = archive.File[0], nil
+	}
+	if x == nil || y == nil && len(names) > 1 && opts.Model == nil {
+		return fmt.Errorf("it is unclear which of the arrays %s are the features and the labels; save them with numpy.savez(file, X=..., y=...)", List(names))
+	}
+	var arrays []*array
+	t.about = []string{"npz"}
+	for _, member := range []*zip.File{x, y} {
+		if member == nil {
+			continue
+		}
+		r, err := member.Open()
+		if err != nil {
+			return damaged("npz", err)
+		}
+		a, err := t.in.openArray("array "+Quote(strings.TrimSuffix(member.Name, ".npy")), r)
+		if err != nil {
+			return err
+		}
+		arrays, t.about = append(arrays, a), append(t.about, a.name)
+	}
+	return t.openArrays(arrays...)
+}
+
+// openArrays takes features and labels, or one array that is read like a file without a header.
+func (t *Table) openArrays(arrays ...*array) error {
+	x := arrays[0]
+	t.Rows, t.Width = x.rows, x.cols
+	if len(arrays) > 1 {
+		if y := arrays[1]; y.rows != x.rows || y.cols != 1 {
+			return fmt.Errorf("%s is %d by %d, but must hold one label for each of the %d rows of %s", y.name, y.rows, y.cols, x.rows, x.name)
+		}
+		t.numberColumns(1, x.cols, true)
+	}
+	var r Record
+	return t.start(func() (_ Record, err error) {
+		if r.Line == t.Rows {
+			for _, a := range arrays { // a zip member's checksum is tested at its end
+				if _, err := io.Copy(io.Discard, a.data); err != nil {
+					return r, damaged("NumPy", err)
+				}
+			}
+			return r, io.EOF
+		}
+		r.Line, r.Cells = r.Line+1, r.Cells[:0]
+		for _, a := range arrays {
+			if r.Cells, err = a.appendRow(r.Cells); err != nil {
+				break
+			}
+		}
+		return r, err
+	})
+}

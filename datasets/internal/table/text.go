@@ -1,0 +1,230 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+var (
+	errLongLine = fmt.Errorf("it is longer than the limit of %d MiB", MaxLine>>20)
+	markupStart = regexp.MustCompile(`(?i)^(<!doctype|<html|<\?xml|\[\s*[\[{]|\[$|\{\s*"|\{$)`)
+	arffStart   = regexp.MustCompile(`(?i)^@(relation|attribute)\b`)
+)
+
+func (t *Table) openText(format string, opts Options) error {
+	t.Unit = "line"
+	charset, name, err := t.in.charset(opts.Encoding)
+	if err != nil {
+		return err
+	}
+	// Formats are told apart on a copy of the first bytes, since LIBSVM is read twice.
+	head, _ := t.in.Peek(bufferSize)
+	if format == "" {
+		if format, err = textFormat(newLines(bytes.NewReader(head), charset, opts.Skip)); err != nil {
+			return err
+		}
+	}
+	text := newLines(t.in, charset, opts.Skip)
+	switch t.Format = format; format {
+	case "libsvm":
+		err = t.openLIBSVM(charset, opts)
+	case "arff":
+		err = t.openARFF(text)
+	default:
+		err = t.openDelimited(text, opts)
+	}
+	finish := t.finish
+	t.finish = func() {
+		finish()
+		if name != "" {
+			t.about = append(t.about, name)
+		}
+		if text.firstLegacy > 0 {
+			t.notef("line %d is not UTF-8 and was read as Windows-1252; if names look wrong, pass --encoding", text.firstLegacy)
+		}
+	}
+	return err
+}
+
+// CheckEncoding returns an error unless name is an encoding's label on the web.
+func CheckEncoding(name string) error {
+	if _, err := htmlindex.Get(name); err != nil {
+		return fmt.Errorf("--encoding %q is unknown; try utf-8, utf-16le, windows-1251, shift_jis or gbk", name)
+	}
+	return nil
+}
+
+// charset returns the encoding of the text, or nil for UTF-8 and Windows-1252, which are told apart line by line.
+func (in *input) charset(name string) (encoding.Encoding, string, error) {
+	head, _ := in.Peek(512)
+	var zeros [2]int // at even and at odd places: Latin text in UTF-16 has one in each pair
+	for i, c := range head {
+		if c == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch {
+	case in.startsWith("\xff\xfe\x00\x00"), in.startsWith("\x00\x00\xfe\xff"):
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), "UTF-32", nil
+	case in.startsWith("\xff\xfe"), in.startsWith("\xfe\xff"):
+		return utf.UTF16(utf.LittleEndian, utf.UseBOM), "UTF-16", nil
+	case name != "" && !in.startsWith("\xef\xbb\xbf"):
+		charset, err := htmlindex.Get(name)
+		return charset, name, err
+	case zeros[1] > len(head)/4 && zeros[0] < zeros[1]/8:
+		return utf.UTF16(utf.LittleEndian, utf.IgnoreBOM), "UTF-16", nil
+	case zeros[0] > len(head)/4 && zeros[1] < zeros[0]/8:
+		return utf.UTF16(utf.BigEndian, utf.IgnoreBOM), "UTF-16", nil
+	}
+	return nil, "", nil
+}
+
+func isControl(r rune) bool { return r < '\t' || r > '\r' && r < '\x1a' }
+
+// textFormat tells the text formats apart by their first line that is not a comment.
+func textFormat(text *lines) (string, error) {
+	var first, widest []byte
+	size, controls := 0, 0
+	for line, err := text.next(); err == nil; line, err = text.next() {
+		size += len(line)
+		for _, c := range line {
+			if isControl(rune(c)) {
+				controls++
+			}
+		}
+		if line = trim(line); len(line) == 0 || line[0] == '%' || line[0] == '#' {
+			continue
+		}
+		if first == nil {
+			first = bytes.Clone(line)
+		}
+		if widest == nil && bytes.ContainsAny(line, " \t") { // a LIBSVM row of zeros is a bare label
+			widest = bytes.Clone(line)
+		}
+	}
+	switch {
+	case controls > 2+size/32:
+		return "", errors.New("this is not text, nor xlsx, Parquet or npz; if it is text in a rare encoding, pass --encoding")
+	case markupStart.Match(first):
+		return "", errors.New("this looks like JSON, HTML or XML; convert it to CSV or, if it is CSV, pass --format csv")
+	case arffStart.Match(first), first == nil && size > bufferSize/2:
+		return "arff", nil
+	case looksLikeLIBSVM(first, widest):
+		return "libsvm", nil
+	}
+	return "csv", nil
+}
+
+// lines reads text as UTF-8 lines, whatever ends them.
+type lines struct {
+	scanner     *bufio.Scanner
+	ahead       [][]byte // lines that were peeked at
+	skip        int
+	number      int // of the last line returned
+	bytes       int // in the lines returned, counting one for each end
+	firstLegacy int // the first line that was not UTF-8
+}
+
+func newLines(r io.Reader, charset encoding.Encoding, skip int) *lines {
+	if charset != nil {
+		r = charset.NewDecoder().Reader(r)
+	}
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, bufferSize), MaxLine+2)
+	scanned := 0 // how much of a long line is known to hold no end
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		for scanned < len(data) && data[scanned] != '\n' && data[scanned] != '\r' {
+			scanned++
+		}
+		end := scanned
+		if len(data) == 0 || !atEOF && (end == len(data) || end == len(data)-1 && data[end] == '\r') {
+			return 0, nil, nil
+		}
+		scanned = 0
+		if bytes.HasPrefix(data[end:], []byte("\r\n")) {
+			return end + 2, data[:end], nil
+		}
+		return min(end+1, len(data)), data[:end], nil
+	})
+	return &lines{scanner: scanner, skip: skip}
+}
+
+// next returns a line, valid until the following call, or io.EOF.
+func (l *lines) next() (line []byte, err error) {
+	for err == nil {
+		if len(l.ahead) > 0 {
+			line, l.ahead = l.ahead[0], l.ahead[1:]
+		} else {
+			line, err = l.scan()
+		}
+		l.bytes += len(line) + 1
+		if l.number++; l.number > l.skip {
+			break
+		}
+	}
+	return line, err
+}
+
+func (l *lines) scan() ([]byte, error) {
+	if l.scanner == nil {
+		return nil, io.EOF
+	}
+	more := l.scanner.Scan()
+	switch err := l.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("line %d: %w", l.number+1, errLongLine)
+	case err != nil:
+		return nil, err
+	case !more:
+		return nil, io.EOF
+	}
+	line := bytes.TrimPrefix(l.scanner.Bytes(), []byte("\ufeff"))
+	if utf8.Valid(line) {
+		return line, nil
+	}
+	if l.firstLegacy == 0 && l.number >= l.skip {
+		l.firstLegacy = l.number + 1
+	}
+	return charmap.Windows1252.NewDecoder().Bytes(line)
+}
+
+// peek returns the first lines from the first that is not blank, without consuming them.
+func (l *lines) peek() ([][]byte, error) {
+	var head [][]byte
+	for size := 0; len(head) < 400 && (size < 1<<20 || len(head) < 4); {
+		line, err := l.next()
+		if errors.Is(err, io.EOF) {
+			l.number--
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if len(head) > 0 || len(trim(line)) > 0 {
+			head, size = append(head, bytes.Clone(line)), size+len(line)
+		}
+	}
+	l.ahead, l.number, l.bytes = head, l.number-len(head), 0
+	return head, nil
+}
+
+// trim drops the spaces round a cell, and the padding that old programs leave.
+func trim(cell []byte) []byte {
+	if n := len(cell); n == 0 || cell[0]-'!' < 94 && cell[n-1]-'!' < 94 { // printable ASCII at both ends
+		return cell
+	}
+	return bytes.TrimFunc(cell, func(r rune) bool {
+		return unicode.IsSpace(r) || r == 0 || r == '\x1a' || r == '\u200b' || r == '\ufeff'
+	})
+}

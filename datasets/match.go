@@ -1,0 +1,115 @@
+package datasets
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/orient/orient/datasets/internal/table"
+)
+
+// matchModel finds the model's columns in the file: by name if both have names, and otherwise by position.
+func (r *reading) matchModel() error {
+	label, ignored, err := r.chosenColumns()
+	if err != nil {
+		return err
+	}
+	s := r.like
+	var positions []int // of the columns still free to be features
+	var names []string
+	for j, name := range r.names {
+		if !ignored[j] && j != label {
+			positions, names = append(positions, j), append(names, name)
+		}
+	}
+	wanted := append(columnNames(s.Columns), s.Label)
+	found := lookUp(wanted, names)
+	absent := slices.Index(found[:len(s.Columns)], -1)
+	named := r.Names != nil && !r.Numbered
+	switch {
+	case named && s.Layout.Header && absent >= 0:
+		return fmt.Errorf("there is no column %s, which the model needs; the columns are %s", table.Quote(wanted[absent]), table.List(names))
+	case absent >= 0 || r.Names == nil:
+		if names, err = r.byPosition(positions, label == table.AnyLabel); err != nil {
+			return err
+		}
+		if found = lookUp(wanted, names); named || s.Layout.Header {
+			r.notef("the columns were taken in the order of the training file, as one of the two has no header")
+		}
+	}
+	used := make([]bool, len(names))
+	for i, c := range s.Columns {
+		f := &field{position: positions[found[i]], name: c.Name, kind: table.Number}
+		if len(c.Categories) > 0 {
+			f.kind, f.words = table.Text, newVocabulary(c.Categories)
+		}
+		r.features, used[found[i]] = append(r.features, f), true
+	}
+	if i := found[len(s.Columns)]; i >= 0 && s.Label != "" {
+		if used[i] = true; label == table.AnyLabel {
+			label = positions[i]
+		}
+	}
+	if label >= 0 {
+		name := s.Label
+		if r.opts.Label != "" || name == "" {
+			name = r.names[label]
+		}
+		r.label = r.newLabel(label, name, s.Classes)
+	}
+	var extra []string
+	expected := indexOf(s.Layout.Ignored)
+	for i, name := range names {
+		if _, ok := expected[name]; !ok && !used[i] {
+			extra = append(extra, name)
+		}
+	}
+	if extra != nil {
+		r.notef("left out %s that the model does not use: %s", table.Count(len(extra), "column"), table.List(extra))
+	}
+	r.d.Layout = s.Layout
+	return nil
+}
+
+// byPosition returns the training file's name for each of the given columns.
+// The file may lack the ignored columns, the label, or both.
+func (r *reading) byPosition(positions []int, mayHoldLabel bool) ([]string, error) {
+	s := r.like
+	fields := s.Layout.Fields
+	if slices.Contains(translation(columnNames(s.Columns), fields), -1) { // a Schema fitted to data built by hand
+		fields = append(columnNames(s.Columns), s.Label)
+	}
+	ignored := indexOf(s.Layout.Ignored)
+	layout := func(withLabel, withIgnored bool) []string {
+		return slices.DeleteFunc(slices.Clone(fields), func(name string) bool {
+			_, isIgnored := ignored[name]
+			return name == s.Label && (!withLabel || name == "") || isIgnored && !withIgnored
+		})
+	}
+	unlabelled, trimmed := layout(false, true), layout(true, false)
+	n := len(positions)
+	if mayHoldLabel && s.Label != "" && n == len(unlabelled) && n == len(trimmed) {
+		// One column is absent, and it could be the label or the ignored one.
+		if at := slices.Index(trimmed, s.Label); at >= 0 && r.holdsClasses(positions[at]) {
+			return nil, fmt.Errorf("there is one column fewer than in training, which could be the class or the ignored one; pass --label none, or --label %d", positions[at]+1)
+		}
+		return unlabelled, nil
+	}
+	for _, names := range [][]string{layout(mayHoldLabel, true), layout(mayHoldLabel, false), unlabelled, layout(false, false)} {
+		if len(names) == n {
+			return names, nil
+		}
+	}
+	return nil, fmt.Errorf("there are %s, but the model takes %s from a training file of %d; add a header with the model's names, or drop columns with --ignore",
+		table.Count(r.Width, "column"), table.Count(len(s.Columns), "feature"), len(layout(true, true)))
+}
+
+// holdsClasses reports whether most of a column's first cells are the model's classes.
+func (r *reading) holdsClasses(position int) bool {
+	classes, known := indexOf(r.like.Classes), 0
+	for _, record := range r.Sample {
+		if _, ok := classes[string(record.Cells[position])]; ok {
+			known++
+		}
+	}
+	return 2*known > len(r.Sample)
+}

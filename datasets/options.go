@@ -1,0 +1,95 @@
+package datasets
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/orient/orient/datasets/internal/table"
+)
+
+// Limits on a table; those on a file's bytes are in package table.
+const (
+	maxRows       = math.MaxInt32
+	maxCategories = 10_000
+	maxClasses    = 1 << 20
+)
+
+// Options says how to read a file. The zero value detects everything and takes
+// the last column as the class. A column is given by name or by number from 1;
+// where the header itself has numbers, "name=3" and "number=3" tell them apart.
+type Options struct {
+	Label   string    // the class column, or "none"
+	Ignore  []string  // columns to drop
+	Text    []string  // columns to read as categories even if they hold numbers
+	Missing []string  // further words that mark a missing value
+	Test    string    // a file of test rows, read with the training file's columns and classes
+	Stdin   io.Reader // what "-" reads; os.Stdin if nil
+
+	Format           string // "csv", "arff", "libsvm", "xlsx", "parquet", "npz" or "npy"
+	Delimiter        string // "comma", "semicolon", "tab", "space" (runs of spaces and tabs) or one character
+	Decimal          string // "point" or "comma"
+	Quote            string // "double", "single" or "none"
+	Encoding         string // a label of the WHATWG Encoding Standard, such as "shift_jis"
+	Header, NoHeader bool   // whether the first row names the columns
+	Skip             int    // lines to pass over first
+	Sheet            string // of an xlsx file, by name or number from 1
+}
+
+var (
+	delimiters   = map[string]byte{"": 0, "comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "space": ' '}
+	decimalMarks = map[string]byte{"": 0, "point": '.', ".": '.', "comma": ',', ",": ','}
+	quoteMarks   = map[string]string{"": "", "double": `"`, `"`: `"`, "single": "'", "'": "'", "none": "none"}
+)
+
+// Validate reports a value that no file could make sense of.
+func (o Options) Validate() error {
+	_, namedDelimiter := delimiters[o.Delimiter]
+	_, decimal := decimalMarks[o.Decimal]
+	_, quote := quoteMarks[o.Quote]
+	switch {
+	case o.Format != "" && !slices.Contains(table.Formats, o.Format):
+		return fmt.Errorf("--format %q is unknown; use one of %s", o.Format, strings.Join(table.Formats, ", "))
+	case !namedDelimiter && (len(o.Delimiter) != 1 || o.Delimiter[0] > '~' || strings.ContainsAny(o.Delimiter, "\"'\r\n")):
+		return fmt.Errorf("--delimiter %q is unknown; use comma, semicolon, tab, space or one ASCII character", o.Delimiter)
+	case !decimal:
+		return fmt.Errorf("--decimal %q is unknown; use point or comma", o.Decimal)
+	case !quote:
+		return fmt.Errorf("--quote %q is unknown; use double, single or none", o.Quote)
+	case o.Header && o.NoHeader:
+		return errors.New("--header and --no-header contradict each other; pass one")
+	case o.Skip < 0:
+		return errors.New("--skip must be at least 0")
+	case o.Encoding != "":
+		return table.CheckEncoding(o.Encoding)
+	}
+	return nil
+}
+
+// forTable returns what the format's reader needs to know, for a model if like is not nil.
+func (o Options) forTable(like *Schema) table.Options {
+	t := table.Options{
+		Format: o.Format, Encoding: o.Encoding, Sheet: o.Sheet, Skip: o.Skip, Header: o.Header, NoHeader: o.NoHeader,
+		Delimiter: delimiters[o.Delimiter], Decimal: decimalMarks[o.Decimal], Quotes: quoteMarks[o.Quote],
+		Missing: o.Missing, Named: slices.Concat(o.Ignore, o.Text),
+	}
+	if len(o.Delimiter) == 1 {
+		t.Delimiter = o.Delimiter[0]
+	}
+	if o.Label != "" && o.Label != "none" {
+		t.Named = append(t.Named, o.Label)
+	}
+	if like == nil {
+		return t
+	}
+	t.Model = &table.Model{Features: columnNames(like.Columns), Fields: like.Layout.Fields, Values: map[string]bool{}}
+	for _, c := range append(slices.Clone(like.Columns), Column{Categories: like.Classes}) {
+		for _, value := range c.Categories {
+			t.Model.Values[value] = true
+		}
+	}
+	return t
+}

@@ -1,0 +1,159 @@
+package datasets
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/orient/orient/datasets/internal/table"
+)
+
+// nameColumns gives every column a name of its own.
+func (r *reading) nameColumns() {
+	r.names = make([]string, r.Width)
+	copy(r.names, r.Names)
+	taken, uses := indexOf(r.names), map[string]int{}
+	var renamed []string
+	for j, name := range r.names {
+		if uses[name]++; name != "" && uses[name] == 1 {
+			continue
+		}
+		stem, n := name, uses[name]
+		if name == "" {
+			stem, name, n = positionName(j), positionName(j), 2
+		}
+		for _, clash := taken[name]; clash; _, clash = taken[name] {
+			name, n = stem+"."+strconv.Itoa(n), n+1
+		}
+		if r.names[j] != "" {
+			renamed = append(renamed, name)
+		}
+		r.names[j], taken[name] = name, j
+	}
+	if renamed != nil {
+		r.notef("some columns share a name; the later ones are now %s", table.List(renamed))
+	}
+}
+
+// find returns the position of the column that the user gave to a flag.
+func (r *reading) find(flag, column string) (int, error) {
+	byName, byNumber := slices.Index(r.names, column), -1
+	if name, ok := strings.CutPrefix(column, "name="); ok && byName < 0 {
+		byName = slices.Index(r.names, name)
+	}
+	if n, err := strconv.Atoi(strings.TrimPrefix(column, "number=")); err == nil && n >= 1 && n <= r.Width {
+		byNumber = n - 1
+	}
+	if byName < 0 && byNumber < 0 {
+		byName = lookUp([]string{column}, r.names)[0]
+	}
+	switch {
+	case byName >= 0 && byNumber >= 0 && byName != byNumber:
+		return 0, fmt.Errorf("%s %s could be the column of that name or of that number; pass name=%[2]s or number=%[2]s", flag, column)
+	case byName < 0 && byNumber < 0 && r.Names == nil:
+		return 0, fmt.Errorf("there is no column %q for %s; give a number from 1 to %d or, if the first row is a header, pass --header", column, flag, r.Width)
+	case byName < 0 && byNumber < 0:
+		return 0, fmt.Errorf("there is no column %q for %s; give a number from 1 to %d, or one of %s", column, flag, r.Width, table.List(r.names))
+	}
+	return max(byName, byNumber), nil
+}
+
+// findAll marks the columns that the user gave to a flag.
+func (r *reading) findAll(flag string, columns []string) ([]bool, error) {
+	marked := make([]bool, r.Width)
+	for _, column := range columns {
+		j, err := r.find(flag, strings.TrimSpace(column))
+		if err != nil {
+			return nil, err
+		}
+		marked[j] = true
+	}
+	return marked, nil
+}
+
+// lookUp returns the index in names of each of wanted, or -1. Failing an exact
+// match, it takes the only name that differs just in case, spaces or punctuation.
+func lookUp(wanted, names []string) []int {
+	exact, asked, loose := indexOf(names), indexOf(wanted), map[string][]int{}
+	for j, name := range names {
+		if _, spokenFor := asked[name]; !spokenFor {
+			loose[table.Fold(name)] = append(loose[table.Fold(name)], j)
+		}
+	}
+	found := make([]int, len(wanted))
+	for i, name := range wanted {
+		j, ok := exact[name]
+		if !ok {
+			key := table.Fold(name)
+			if j = -1; len(loose[key]) == 1 {
+				j, loose[key] = loose[key][0], nil
+			}
+		}
+		found[i] = j
+	}
+	return found
+}
+
+// chosenColumns returns the class column that the user or the format chose, and the ignored columns.
+func (r *reading) chosenColumns() (label int, ignored []bool, err error) {
+	if ignored, err = r.findAll("--ignore", r.opts.Ignore); err != nil {
+		return 0, nil, err
+	}
+	switch r.opts.Label {
+	case "":
+		return r.Label, ignored, nil
+	case "none":
+		if r.Label >= 0 {
+			ignored[r.Label] = true
+		}
+		return table.NoLabel, ignored, nil
+	}
+	if r.Label >= 0 && r.Format == "libsvm" && r.opts.Label == "1" {
+		return r.Label, ignored, nil // it is the first column on the page
+	}
+	if label, err = r.find("--label", r.opts.Label); err == nil && ignored[label] {
+		err = fmt.Errorf("column %s is given to both --label and --ignore; drop it from one", table.Quote(r.names[label]))
+	}
+	return label, ignored, err
+}
+
+// assignRoles makes each column of a training file a feature, the class, or ignored.
+func (r *reading) assignRoles() error {
+	label, ignored, err := r.chosenColumns()
+	if err != nil {
+		return err
+	}
+	text, err := r.findAll("--text", r.opts.Text)
+	if err != nil {
+		return err
+	}
+	if label == table.AnyLabel {
+		for label = r.Width - 1; label >= 0 && ignored[label]; {
+			label--
+		}
+	}
+	if label >= 0 && !ignored[label] {
+		if r.Names == nil {
+			r.names[label] = "class"
+		}
+		r.label = r.newLabel(label, r.names[label], nil)
+	}
+	layout := Layout{Header: r.Names != nil && !r.Numbered, Fields: r.names, Missing: r.opts.Missing}
+	for j, name := range r.names {
+		if ignored[j] {
+			layout.Ignored = append(layout.Ignored, name)
+		} else if j != label {
+			r.features = append(r.features, r.newFeature(j, name, text[j]))
+		}
+	}
+	r.d.Layout = layout
+	switch {
+	case len(r.features) > 0:
+		return nil
+	case r.Width == 1:
+		return errors.New("there is only one column, so no features beside the class; pass --delimiter if there should be more, or --label none")
+	}
+	return errors.New("no columns are left as features; drop fewer with --ignore")
+}
