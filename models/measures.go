@@ -1,0 +1,36 @@
+package models
+
+// Accuracy is the fraction of predictions that equal their labels.
+func Accuracy(labels, predicted []int32) float64 {
+	correct := 0
+	for i, label := range labels {
+		if label == predicted[i] {
+			correct++
+		}
+	}
+	return float64(correct) / float64(max(len(labels), 1))
+}
+
+// KCR is the knowledge content ratio of a classifier trained on some rows: the
+// equations it fitted, one for each row and class, over its weights.
+func (a Architecture) KCR(rows int) float64 {
+	return float64(rows) * float64(a[len(a)-1]) / float64(a.Weights())
+}
+
+// PEW is the prediction efficiency per weight: KCR times the accuracy on unseen rows.
+func (a Architecture) PEW(rows int, testAccuracy float64) float64 { return a.KCR(rows) * testAccuracy }
+
+// Confusion counts rows by [true][predicted] class. Rows whose label is -1,
+// a class the model was not trained on, are in no count.
+func Confusion(labels, predicted []int32, classes int) [][]int {
+	counts := make([][]int, classes)
+	for i := range counts {
+		counts[i] = make([]int, classes)
+	}
+	for i, label := range labels {
+		if label >= 0 {
+			counts[label][predicted[i]]++
+		}
+	}
+	return counts
+}

@@ -1,0 +1,157 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph"
+)
+
+// Layer computes Activation(Gain * (Weight x + Bias)).
+type Layer struct {
+	Weight     datasets.Matrix  `json:"-"` // out x in
+	Bias       []float32        `json:"-"`
+	Activation graph.Activation `json:"activation"`
+	Gain       float32          `json:"gain"`
+}
+
+// Network is dense layers, each feeding the next.
+type Network struct {
+	Layers []Layer
+}
+
+// NewNetwork returns a network of zeros. Its hidden layers have the activation
+// and gain, and its last is linear.
+func NewNetwork(a Architecture, activation graph.Activation, gain float32) (*Network, error) {
+	if err := a.Check(); err != nil {
+		return nil, err
+	}
+	if err := checkGain(gain); err != nil {
+		return nil, err
+	}
+	n := &Network{}
+	for i, out := range a[1:] {
+		if i == len(a)-2 {
+			activation, gain = graph.Linear, 1
+		}
+		n.Layers = append(n.Layers, Layer{datasets.NewMatrix(out, a[i]), make([]float32, out), activation, gain})
+	}
+	return n, nil
+}
+
+func checkGain(gain float32) error {
+	if !(gain > 0 && gain <= math.MaxFloat32) {
+		return fmt.Errorf("a gain must be a positive number, not %g", gain)
+	}
+	return nil
+}
+
+// Validate reports whether the layers fit together and all their numbers are finite.
+func (n *Network) Validate() error {
+	if n == nil || len(n.Layers) == 0 {
+		return errors.New("the network has no layers")
+	}
+	for i, l := range n.Layers {
+		w := l.Weight
+		switch {
+		case w.Rows < 1 || w.Cols < 1 || len(w.Data) != w.Rows*w.Cols || len(l.Bias) != w.Rows:
+			return fmt.Errorf("layer %d has %d weights and %d biases for a shape of %d x %d", i, len(w.Data), len(l.Bias), w.Rows, w.Cols)
+		case i > 0 && w.Cols != n.Layers[i-1].Weight.Rows:
+			return fmt.Errorf("layer %d takes %d inputs, and the one before gives %d", i, w.Cols, n.Layers[i-1].Weight.Rows)
+		case !Finite(w.Data) || !Finite(l.Bias):
+			return fmt.Errorf("layer %d has a weight that is not a finite number", i)
+		}
+		if err := checkGain(l.Gain); err != nil {
+			return fmt.Errorf("layer %d: %w", i, err)
+		}
+	}
+	return nil
+}
+
+// Finite reports whether no number is NaN or infinite.
+func Finite(x []float32) bool {
+	return !slices.ContainsFunc(x, func(v float32) bool { return v-v != 0 })
+}
+
+// Architecture returns the network's widths.
+func (n *Network) Architecture() Architecture {
+	a := Architecture{n.Layers[0].Weight.Cols}
+	for _, l := range n.Layers {
+		a = append(a, l.Weight.Rows)
+	}
+	return a
+}
+
+// Model states the network as a gorgonia graph. Its Params are each layer's weight and then its bias.
+func (n *Network) Model(loss graph.Loss) *graph.Model {
+	layers, a := slices.Clone(n.Layers), n.Architecture()
+	m := &graph.Model{Inputs: a[0], Outputs: a[len(a)-1], Loss: loss.Mean}
+	for i := range layers {
+		m.Params = append(m.Params,
+			graph.Param{Name: weightName(i), Rows: a[i+1], Cols: a[i]},
+			graph.Param{Name: biasName(i), Rows: 1, Cols: a[i+1]})
+	}
+	m.Forward = func(x *gorgonia.Node, params []*gorgonia.Node) (_ *gorgonia.Node, err error) {
+		for i, l := range layers {
+			if x, err = graph.Dense(x, params[2*i], params[2*i+1], l.Activation, l.Gain); err != nil {
+				return nil, err
+			}
+		}
+		return x, nil
+	}
+	return m
+}
+
+// Weights returns a copy of the weights, in the order of the Model's Params.
+func (n *Network) Weights() []float32 {
+	flat := make([]float32, 0, n.Architecture().Weights())
+	for _, l := range n.Layers {
+		flat = append(append(flat, l.Weight.Data...), l.Bias...)
+	}
+	return flat
+}
+
+// SetWeights is the inverse of Weights.
+func (n *Network) SetWeights(flat []float32) error {
+	if size := n.Architecture().Weights(); len(flat) != size {
+		return fmt.Errorf("the network has %d weights, not %d", size, len(flat))
+	}
+	for _, l := range n.Layers {
+		flat = flat[copy(l.Weight.Data, flat):]
+		flat = flat[copy(l.Bias, flat):]
+	}
+	return nil
+}
+
+func weightName(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
+func biasName(layer int) string   { return fmt.Sprintf("layers.%d.bias", layer) }
+
+// Put stores the network's tensors in a file, with a prefix to their names.
+// Its Layers, whose JSON is their activations and gains, belong in the file's description.
+func (n *Network) Put(f *File, prefix string) {
+	for i, l := range n.Layers {
+		Put(f, prefix+weightName(i), l.Weight.Data, l.Weight.Rows, l.Weight.Cols)
+		Put(f, prefix+biasName(i), l.Bias, len(l.Bias))
+	}
+}
+
+// GetNetwork is the inverse of Put, given the layers from the file's description.
+func GetNetwork(f *File, prefix string, layers []Layer) (*Network, error) {
+	n := &Network{Layers: slices.Clone(layers)}
+	for i := range n.Layers {
+		weight, shape, err := Get[float32](f, prefix+weightName(i), 2)
+		if err != nil {
+			return nil, err
+		}
+		n.Layers[i].Weight = datasets.Matrix{Rows: shape[0], Cols: shape[1], Data: weight}
+		if n.Layers[i].Bias, _, err = Get[float32](f, prefix+biasName(i), 1); err != nil {
+			return nil, err
+		}
+	}
+	return n, f.Damaged(n.Validate())
+}

@@ -1,0 +1,52 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/memory"
+)
+
+// Apply returns the network's outputs for the rows of x.
+func (n *Network) Apply(ctx context.Context, backend graph.Backend, x datasets.Matrix) (datasets.Matrix, error) {
+	if err := n.Validate(); err != nil {
+		return datasets.Matrix{}, err
+	}
+	width := len(n.Layers[len(n.Layers)-1].Bias)
+	what := fmt.Sprintf("%d outputs for each of %d rows", width, x.Rows)
+	if err := memory.Check(4*float64(x.Rows)*float64(width), what, "give fewer rows at once"); err != nil {
+		return datasets.Matrix{}, err
+	}
+	all := datasets.NewMatrix(x.Rows, width)
+	return all, n.stream(ctx, backend, x, func(first int, outputs datasets.Matrix) error {
+		copy(all.Data[first*width:], outputs.Data)
+		return nil
+	})
+}
+
+// stream passes the outputs to use in chunks, of a size that bounds both their
+// memory and the wait for a cancellation.
+func (n *Network) stream(ctx context.Context, backend graph.Backend, x datasets.Matrix, use func(first int, outputs datasets.Matrix) error) (err error) {
+	model := n.Model(graph.SquaredError)
+	if x.Cols != model.Inputs {
+		return fmt.Errorf("the network takes rows of %d numbers, not %d", model.Inputs, x.Cols)
+	}
+	engine, _, err := graph.Open(backend, graph.Job{Model: model, Weights: n.Weights()}, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, engine.Close()) }()
+	chunk := max(256, min((1<<22)/model.Outputs, (1<<34)/model.Size()))
+	buffer := make([]float32, min(chunk, x.Rows)*model.Outputs)
+	for first := 0; first < x.Rows && err == nil; first += chunk {
+		rows := min(chunk, x.Rows-first)
+		outputs := datasets.Matrix{Rows: rows, Cols: model.Outputs, Data: buffer[:rows*model.Outputs]}
+		if err = errors.Join(ctx.Err(), engine.Predict(outputs.Data, x.Data[first*x.Cols:][:rows*x.Cols])); err == nil {
+			err = use(first, outputs)
+		}
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/models"
+)
+
+// Benchmark times the real training loop, shuffling included, on normal rows
+// with random labels: a tanh network with Glorot weights, under Adam at 0.001.
+type Benchmark struct {
+	Architecture models.Architecture
+	Loss         graph.Loss
+	Batch, Rows  int           // an epoch has at least one whole batch
+	Duration     time.Duration // measured, after a warm-up of a tenth as long
+	Seed         uint64
+}
+
+// Run returns the rows trained on in a second, and the device that did it.
+func (b Benchmark) Run(ctx context.Context, backend graph.Backend) (rate float64, device string, err error) {
+	network, err := models.NewNetwork(b.Architecture, graph.Tanh, 1)
+	if err != nil {
+		return 0, "", err
+	}
+	network.Glorot(b.Seed)
+	data, err := b.data()
+	if err != nil {
+		return 0, "", err
+	}
+	if b.Loss == graph.SquaredError {
+		network.Layers[len(network.Layers)-1].Activation, data.Off = graph.Tanh, -1
+	}
+	o := defaults()
+	o.Backend, o.Loss, o.Batch, o.Rate, o.Epochs, o.Seed = backend, b.Loss, b.Batch, 1e-3, math.MaxInt32, b.Seed
+
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	var first, warm time.Time
+	var warmRows int64
+	o.OnProgress = func(p Progress) {
+		switch now := time.Now(); {
+		case first.IsZero():
+			first = now
+		case warm.IsZero():
+			if now.Sub(first) >= b.Duration/10 {
+				warm, warmRows = now, p.Rows
+			}
+		case now.Sub(warm) > max(b.Duration, 0):
+			rate = float64(p.Rows-warmRows) / now.Sub(warm).Seconds()
+			stop()
+		}
+	}
+	result, err := Network(running, network, data, 0, o)
+	if result == nil || rate == 0 {
+		return 0, "", err
+	}
+	return rate, result.Device, nil
+}
+
+func (b Benchmark) data() (data graph.Data, err error) {
+	rows, inputs, classes := max(b.Rows, b.Batch, 1), b.Architecture[0], b.Architecture[len(b.Architecture)-1]
+	if err := memory.Check(4*float64(rows)*float64(inputs+3), fmt.Sprintf("a table of %d rows", rows), "use fewer"); err != nil {
+		return data, err
+	}
+	random := rand.New(rand.NewPCG(b.Seed, 0))
+	data = graph.Data{X: make([]float32, rows*inputs), Labels: make([]int32, rows)}
+	for i := range data.X {
+		data.X[i] = float32(random.NormFloat64())
+	}
+	for i := range data.Labels {
+		data.Labels[i] = int32(random.IntN(classes))
+	}
+	return data, nil
+}

@@ -1,0 +1,132 @@
+package train
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/models"
+)
+
+// Settings is everything that decides the trained weights.
+type Settings struct {
+	Loss   graph.Loss // of a classifier
+	Method graph.Method
+	// Rate is the learning rate of the first step, which falls to 0 along half
+	// a cosine. LayerRates, unless nil, multiply it for each layer of a network.
+	Rate       float32
+	LayerRates []float32
+	Momentum   float32 // SGD's momentum, or Adam's beta1
+	Decay      float32 // decoupled weight decay; biases have none
+	Batch      int
+	// Epochs is how many to run, unless more are needed to make MinSteps steps.
+	Epochs, MinSteps int
+	// Patience stops the run after so many epochs with no better validation score; 0 never does.
+	Patience int
+	Seed     uint64 // of the order of the rows
+}
+
+// Options is Settings, with where the run goes and who hears of it.
+type Options struct {
+	Settings
+	Backend graph.Backend // nil for the CPU
+	Ranks   Ranks         // nil for a single process
+
+	// Checkpoint is a file that gets the whole state of the run every
+	// CheckpointEvery, on cancellation and at the end. With Resume the run
+	// continues from it, if it exists, to the very weights of a run never stopped.
+	Checkpoint      string
+	CheckpointEvery time.Duration
+	Resume          bool
+
+	OnNotice   func(string)
+	OnProgress func(Progress) // about ten times a second, and at least once an epoch
+	OnEpoch    func(Epoch)    // also for the epochs that a checkpoint holds
+}
+
+// Ranks is a group of processes that train one model together.
+type Ranks interface {
+	Rank() int
+	Size() int
+	// Sum replaces x, in every rank, by its sum over the ranks.
+	Sum(x []float32) error
+}
+
+// Progress is how far a run has come.
+type Progress struct {
+	Step, Steps int64
+	Rows        int64 // trained on so far, over all epochs
+}
+
+// Epoch is the record of one epoch. Epoch 0 is the start, and is recorded only when there are validation rows.
+type Epoch struct {
+	Epoch              int      `json:"epoch"`
+	Loss               *float64 `json:"loss"` // the mean over the epoch's steps
+	ValidationLoss     *float64 `json:"validation_loss"`
+	ValidationAccuracy *float64 `json:"validation_accuracy"`
+	Rate               float32  `json:"rate"`    // at its end
+	Seconds            float64  `json:"seconds"` // of training so far
+}
+
+// FromRandom returns the options that train a network from random weights.
+func FromRandom(n *models.Network) Options {
+	o := defaults()
+	o.Decay, o.Epochs, o.MinSteps = 0.02, 40, 4000
+	for i, l := range n.Layers {
+		rate := 0.35
+		if i == 0 {
+			rate = 0.12
+		} else if i == len(n.Layers)-1 {
+			rate = 0.16
+		}
+		o.LayerRates = append(o.LayerRates, float32(rate/math.Sqrt(float64(l.Weight.Cols))))
+	}
+	return o
+}
+
+// FromWeights returns the options that fine-tune a network whose weights are
+// already good. Adam moves every weight by about its rate, so a unit's
+// activation moves by the rate times its gain and its inputs: the rates divide by those.
+func FromWeights(n *models.Network) Options {
+	o := defaults()
+	o.Epochs = 10
+	for _, l := range n.Layers {
+		o.LayerRates = append(o.LayerRates, 0.2/(l.Gain*float32(l.Weight.Cols+1)))
+	}
+	return o
+}
+
+func defaults() Options {
+	return Options{Settings: Settings{Rate: 1, Momentum: 0.9, Batch: 256, Seed: 1}, CheckpointEvery: 30 * time.Second}
+}
+
+func (o *Options) check(validationRows int) error {
+	switch {
+	case o.Loss > graph.SquaredError:
+		return fmt.Errorf("there is no loss %v", o.Loss)
+	case !(o.Rate > 0 && o.Rate <= math.MaxFloat32):
+		return fmt.Errorf("the learning rate (--lr) must be a positive number, not %g", o.Rate)
+	case !(o.Momentum >= 0 && o.Momentum < 1):
+		return fmt.Errorf("the momentum (--momentum) must be at least 0 and below 1, not %g", o.Momentum)
+	case !(o.Decay >= 0 && o.Decay <= math.MaxFloat32):
+		return fmt.Errorf("the weight decay (--weight-decay) must be 0 or more, not %g", o.Decay)
+	case o.Batch < 1:
+		return fmt.Errorf("a batch (--batch) must have at least 1 row, not %d", o.Batch)
+	case o.Epochs < 0 || o.Epochs > math.MaxInt32:
+		return fmt.Errorf("the number of epochs (--epochs) must be from 0 to %d, not %d", math.MaxInt32, o.Epochs)
+	case o.Patience < 0:
+		return fmt.Errorf("the patience (--patience) must be 0 or more, not %d", o.Patience)
+	case o.Patience > 0 && validationRows == 0:
+		return fmt.Errorf("a patience (--patience) of %d needs validation rows; hold some out with --validation 0.1", o.Patience)
+	case o.Resume && o.Checkpoint == "":
+		return fmt.Errorf("resuming (--resume) needs the checkpoint's file (--checkpoint)")
+	}
+	return nil
+}
+
+func (o *Options) notice(text string) {
+	if o.OnNotice != nil {
+		o.OnNotice(text)
+	}
+}
