@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/atomicfile"
+	"github.com/orient/orient/models"
+)
+
+// architectureFlag is a list of widths that is checked as the command line is read.
+type architectureFlag struct{ models.Architecture }
+
+func (a *architectureFlag) Set(text string) (err error) {
+	a.Architecture, err = models.ParseArchitecture(text)
+	return err
+}
+
+func (*architectureFlag) Type() string { return "WIDTHS" }
+
+// activationFlag is the activation of hidden layers.
+type activationFlag struct{ graph.Activation }
+
+func (a *activationFlag) Set(text string) error {
+	if a.UnmarshalText([]byte(text)) != nil || a.Activation == graph.Linear {
+		return errors.New("choose tanh or hardtanh")
+	}
+	return nil
+}
+
+func (*activationFlag) Type() string { return "NAME" }
+
+// checkWritable finds a bad output file before any work is done. Empty paths are flags not given.
+func checkWritable(paths ...string) error {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		if seen[path] {
+			return usagef("%s is named for two outputs; give each its own file", path)
+		}
+		seen[path] = true
+		if err := atomicfile.Check(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
