@@ -23,12 +23,15 @@ type field struct {
 const fewValues = 12
 
 // census counts the cells of a column and the distinct ones among them.
-type census struct{ numbers, words, distinctNumbers, distinctWords int }
+type census struct{ numbers, words, distinctNumbers, distinctFractions, distinctWords int }
 
 func (r *reading) census(v *vocabulary) (c census) {
 	for i, name := range v.names {
-		if _, ok := r.Notation.Parse([]byte(name)); ok {
+		if x, ok := r.Notation.Parse([]byte(name)); ok {
 			c.numbers, c.distinctNumbers = c.numbers+v.counts[i], c.distinctNumbers+1
+			if !whole(x) {
+				c.distinctFractions++
+			}
 		} else if !table.IsMissingNumber([]byte(name)) {
 			c.words, c.distinctWords = c.words+v.counts[i], c.distinctWords+1
 		}
@@ -41,12 +44,12 @@ func (c census) isText() bool {
 	switch {
 	case c.numbers == 0:
 		return true
-	case c.words <= 1:
+	case c.words <= 1, c.distinctFractions > fewValues && 10*c.numbers > c.words:
 		return false
 	case c.distinctNumbers <= fewValues:
 		return c.words >= c.numbers || c.words >= 5 && 5*c.words >= c.numbers
 	}
-	return 4*c.distinctWords >= c.distinctNumbers && c.distinctWords > fewValues
+	return 4*c.distinctWords >= c.distinctNumbers && c.distinctWords > fewValues // codes, some of them all digits
 }
 
 // sampled returns the values in a column's first rows.
@@ -137,7 +140,7 @@ func isBlankCell(cell []byte) bool { return len(cell) == 0 || string(cell) == "?
 func (r *reading) stray(f *field, cell []byte, line int) error {
 	remedy := fmt.Sprintf("pass --missing=%s to have it imputed", table.Quote(cell))
 	if table.IsNumberSomewhere(cell) && r.Format == "csv" {
-		remedy = "name the file's decimal mark with --decimal"
+		remedy = "write all numbers with one decimal mark and pass it to --decimal"
 	} else if r.like == nil {
 		remedy += fmt.Sprintf(" or --text %s to read the column as categories", table.Quote(f.name))
 	}
@@ -198,7 +201,7 @@ func (r *reading) finishColumns() error {
 }
 
 // quantity matches a number with a currency or a unit, or with the other decimal mark.
-var quantity = regexp.MustCompile(`^[-+−(]?\p{Sc}?\s*[-+−]?\d[\d.,\s\x{a0}\x{202f}]*([\p{L}\p{Sc}%°/²³)]{0,6})$`)
+var quantity = regexp.MustCompile(`^[-+−(]?\p{Sc}?\s*[-+−]?\d[\d.,\s\x{a0}\x{202f}]*([\p{L}\p{Sc}%°/²³)-]{0,6})$`)
 
 // checkText refuses to one-hot encode what are really numbers.
 func (r *reading) checkText(f *field) error {
@@ -213,13 +216,18 @@ func (r *reading) checkText(f *field) error {
 		})
 		return r.stray(f, []byte(v.names[max(i, 0)]), v.lines[max(i, 0)])
 	}
-	units := map[string]int{}
+	units := map[string][]int{} // the values that end in each
 	for i, name := range v.names {
 		match := quantity.FindStringSubmatch(name)
 		if _, number := r.Notation.Parse([]byte(name)); match == nil || number {
 			continue
 		}
-		if units[match[1]]++; units[match[1]] > fewValues && 2*units[match[1]] > len(v.names) {
+		alike := append(units[match[1]], i)
+		if units[match[1]] = alike; len(alike) > fewValues && 4*len(alike) > len(v.names) {
+			i, name = alike[0], v.names[alike[0]]
+			if table.IsNumberSomewhere([]byte(name)) {
+				return r.stray(f, []byte(name), v.lines[i])
+			}
 			return fmt.Errorf("%s %d: column %s holds values such as %s, which are not plain numbers; rewrite them, drop it with --ignore, or pass --text %[3]s to read it as categories",
 				r.Unit, v.lines[i], table.Quote(f.name), table.Quote(name))
 		}

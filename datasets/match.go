@@ -51,7 +51,7 @@ func (r *reading) matchModel() error {
 	}
 	if label >= 0 {
 		name := s.Label
-		if r.opts.Label != "" || name == "" {
+		if r.opts.Label != "" && named || name == "" {
 			name = r.names[label]
 		}
 		r.label = r.newLabel(label, name, s.Classes)

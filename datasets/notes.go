@@ -106,7 +106,7 @@ var idName = regexp.MustCompile(`(?i:(^|[^a-z])(id|index|key|no)$|^unnamed)|[a-z
 // countsRows reports whether a column holds whole numbers that nearly all differ, and comes first, ascends or is named like an ID.
 func (r *reading) countsRows(column int) bool {
 	f, values := r.features[column], r.firstValues(column)
-	if len(values) < 10 || slices.ContainsFunc(values, func(x float32) bool { return float64(x) != math.Trunc(float64(x)) }) {
+	if len(values) < 10 || slices.ContainsFunc(values, func(x float32) bool { return !whole(x) }) {
 		return false
 	}
 	likely := idName.MatchString(f.name) || slices.IsSorted(values) || f.position == 0 && len(values) >= 100
@@ -142,7 +142,7 @@ func (r *reading) noteClasses() {
 	numbers, fractions := 0, 0
 	for i, name := range v.names {
 		if x, ok := r.Notation.Parse([]byte(name)); ok {
-			if numbers++; float64(x) != math.Trunc(float64(x)) {
+			if numbers++; !whole(x) {
 				fractions++
 			}
 		}

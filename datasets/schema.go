@@ -123,4 +123,5 @@ func columnNames(columns []Column) []string {
 }
 
 func finite(x float32) bool  { return x >= -math.MaxFloat32 && x <= math.MaxFloat32 }
+func whole(x float32) bool   { return float64(x) == math.Trunc(float64(x)) }
 func missing(x float32) bool { return x != x }

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,13 +35,13 @@ func newVocabulary(known []string) *vocabulary {
 	return v
 }
 
-// exactNumber parses a name that is a number short enough for float64 to tell from all others.
+// exactNumber parses a name that is a number small enough for float64 to tell from its neighbours.
 func exactNumber(name string) (float64, bool) {
-	if len(name) > 15 || !plainNumber.MatchString(name) {
+	if !plainNumber.MatchString(name) {
 		return 0, false
 	}
 	x, err := strconv.ParseFloat(name, 64)
-	return x, err == nil
+	return x, err == nil && math.Abs(x) < 1<<53
 }
 
 func (v *vocabulary) has(cell []byte) bool {

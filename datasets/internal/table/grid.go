@@ -26,7 +26,7 @@ func (t *Table) openGrid(records []Record, next func() (Record, error), opts Opt
 		return err
 	}
 	if top > 0 {
-		t.notef("skipped %s above the table, from %s", Count(top, t.Unit), Quote(bytes.Join(records[0].Cells[:extent(records[0].Cells)], []byte(" "))))
+		t.notef("skipped %s above the table, from %s", Count(top, t.Unit), records[0].quote())
 	}
 	records = records[top:]
 	for g.left < g.right-1 && !g.expected(g.right-g.left) &&
@@ -99,7 +99,7 @@ func (g *grid) ragged(r Record, other int, remedy string) error {
 	if len(r.Cells) >= g.right && isBlank(r.Cells[g.right:]) {
 		return fmt.Errorf("%s %d has a value to the left of the table; give that column a name", g.Unit, r.Line)
 	}
-	return fmt.Errorf("%s %d has %s but %s %d has %d; %s", g.Unit, r.Line, Count(len(r.Cells), "column"), g.Unit, other, g.right, remedy)
+	return fmt.Errorf("%s %d (%s) has %s but %s %d has %d; %s", g.Unit, r.Line, r.quote(), Count(len(r.Cells), "column"), g.Unit, other, g.right, remedy)
 }
 
 // findTop returns the first record of the table and whether it is a header.
@@ -133,7 +133,7 @@ func (g *grid) findTop(records []Record) (top int, header bool, err error) {
 	verdict := g.judge(r, records[top+1:])
 	if verdict == unsure {
 		return 0, false, fmt.Errorf("%s %d (%s) could be a header or a row of data; pass --header or --no-header",
-			g.Unit, r.Line, Quote(bytes.Join(r.Cells, []byte(" "))))
+			g.Unit, r.Line, r.quote())
 	}
 	return top, verdict == isHeader, nil
 }
@@ -142,7 +142,7 @@ func (g *grid) findTop(records []Record) (top int, header bool, err error) {
 func (g *grid) uncommented(r Record) Record {
 	if string(r.Cells[0]) == "#" && len(r.Cells) == g.right+1 {
 		r.Cells = r.Cells[1:]
-	} else if name, ok := bytes.CutPrefix(r.Cells[0], []byte("# ")); ok && !bytes.HasPrefix(name, []byte("of ")) {
+	} else if name, ok := bytes.CutPrefix(r.Cells[0], []byte("# ")); ok {
 		r.Cells = append([][]byte{name}, r.Cells[1:]...)
 	}
 	return r
@@ -165,5 +165,5 @@ func (g *grid) plainTitle(r Record, below []Record) bool {
 	if !g.fits(r) {
 		return lone || isComment(r.Cells)
 	}
-	return lone && g.right > 2 && g.profile(0, below).numeric()
+	return lone && g.right > 2 && g.weigh(r, below).recurring == 0
 }

@@ -42,7 +42,7 @@ func newInput(ctx context.Context, r io.Reader) *input {
 	}
 	if in.file == nil {
 		// A pipe may block for ever, so read it aside, where cancelling need not wait for it.
-		source := r
+		source := readerFunc(r.Read) // hides any WriteTo, which may copy all its bytes at once
 		out, feed := io.Pipe()
 		go func() { _, err := io.Copy(feed, source); feed.CloseWithError(err) }()
 		stop := context.AfterFunc(ctx, func() { feed.CloseWithError(ctx.Err()) })

@@ -54,7 +54,7 @@ func (t *Table) openParquet(Options) error {
 		}
 		kind, write := parquetType(c)
 		column := &parquetColumn{write: write}
-		if kind != Unreadable {
+		if write != nil {
 			column.pages = c.Pages()
 			t.in.cleanups = append(t.in.cleanups, func() { _ = column.pages.Close() })
 		}
@@ -112,13 +112,15 @@ func (c *parquetColumn) next() (parquet.Value, error) {
 	return value, nil
 }
 
-// parquetType returns a column's kind and the function that appends one of its values as text.
+// parquetType returns a column's kind and the function that appends one of its values as text, if it has any.
 func parquetType(c *parquet.Column) (Kind, func([]byte, parquet.Value) []byte) {
 	if !c.Leaf() || c.MaxRepetitionLevel() > 0 {
 		return Unreadable, nil
 	}
 	if logical := c.Type().LogicalType(); logical != nil {
 		switch logical := logical.Value.(type) {
+		case *format.NullType:
+			return Undeclared, nil
 		case *format.DecimalType:
 			return Number, func(b []byte, v parquet.Value) []byte { return appendDecimal(b, v, int(logical.Scale)) }
 		case *format.Float16Type:

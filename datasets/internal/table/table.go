@@ -69,6 +69,8 @@ type Record struct {
 	Cells [][]byte
 }
 
+func (r Record) quote() string { return Quote(bytes.Join(r.Cells[:extent(r.Cells)], []byte(" "))) }
+
 // Table is an open file.
 type Table struct {
 	Format   string // one of Formats

@@ -20,7 +20,7 @@ import (
 var (
 	errLongLine = fmt.Errorf("it is longer than the limit of %d MiB", MaxLine>>20)
 	markupStart = regexp.MustCompile(`(?i)^(<!doctype|<html|<\?xml|\[\s*[\[{]|\[$|\{\s*"|\{$)`)
-	arffStart   = regexp.MustCompile(`(?i)^@(relation|attribute)\b`)
+	arffStart   = regexp.MustCompile(`(?i)^@(relation|attribute)\s`)
 )
 
 func (t *Table) openText(format string, opts Options) error {
@@ -93,10 +93,10 @@ func (in *input) charset(name string) (encoding.Encoding, string, error) {
 
 func isControl(r rune) bool { return r < '\t' || r > '\r' && r < '\x1a' }
 
-// textFormat tells the text formats apart by their first line that is not a comment.
+// textFormat tells the text formats apart by their first lines.
 func textFormat(text *lines) (string, error) {
 	var first, widest []byte
-	size, controls := 0, 0
+	size, controls, declares := 0, 0, false
 	for line, err := text.next(); err == nil; line, err = text.next() {
 		size += len(line)
 		for _, c := range line {
@@ -107,6 +107,7 @@ func textFormat(text *lines) (string, error) {
 		if line = trim(line); len(line) == 0 || line[0] == '%' || line[0] == '#' {
 			continue
 		}
+		declares = declares || line[0] == '@' && arffStart.Match(line)
 		if first == nil {
 			first = bytes.Clone(line)
 		}
@@ -119,7 +120,7 @@ func textFormat(text *lines) (string, error) {
 		return "", errors.New("this is not text, nor xlsx, Parquet or npz; if it is text in a rare encoding, pass --encoding")
 	case markupStart.Match(first):
 		return "", errors.New("this looks like JSON, HTML or XML; convert it to CSV or, if it is CSV, pass --format csv")
-	case arffStart.Match(first), first == nil && size > bufferSize/2:
+	case declares, first == nil && size > bufferSize/2:
 		return "arff", nil
 	case looksLikeLIBSVM(first, widest):
 		return "libsvm", nil

@@ -1,0 +1,80 @@
+package datasets_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/orient/orient/datasets"
+)
+
+func drawLabelled(t *rapid.T) *datasets.Dataset {
+	labels := rapid.SliceOfN(rapid.Int32Range(0, 4), 2, 120).Draw(t, "labels")
+	return &datasets.Dataset{X: datasets.NewMatrix(len(labels), 1), Labels: labels, Classes: []string{"a", "b", "c", "d", "e"}}
+}
+
+func wantPartition(t *rapid.T, rows int, parts ...[]int32) {
+	all := slices.Sorted(slices.Values(slices.Concat(parts...)))
+	if len(all) != rows || len(slices.Compact(all)) != rows || int(all[rows-1]) != rows-1 {
+		t.Fatalf("%v is no partition of %d rows", parts, rows)
+	}
+}
+
+func TestSplitIsStratified(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d, fraction := drawLabelled(t), rapid.Float64Range(0, 1).Draw(t, "fraction")
+		kept, held := d.Split(fraction, rapid.Uint64().Draw(t, "seed"))
+		wantPartition(t, d.X.Rows, kept, held)
+		for class, n := range d.Subset(held).Counts() {
+			if all := d.Counts()[class]; all > 0 && n == all || math.Abs(float64(n)-fraction*float64(all)) > 1.001 {
+				t.Fatalf("held %d of the %d rows of class %d", n, all, class)
+			}
+		}
+	})
+}
+
+func TestFoldsAreStratified(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := drawLabelled(t)
+		k := rapid.IntRange(2, min(d.X.Rows, 10)).Draw(t, "k")
+		folds, err := d.Folds(k, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantPartition(t, d.X.Rows, folds...)
+		for _, fold := range folds {
+			for class, n := range d.Subset(fold).Counts() {
+				if all := d.Counts()[class]; n < all/k || n > (all+k-1)/k || len(fold) < d.X.Rows/k {
+					t.Fatalf("a fold of %d has %d of the %d rows of class %d", len(fold), n, all, class)
+				}
+			}
+		}
+	})
+}
+
+func TestSplitFollowsItsSeed(t *testing.T) {
+	d := readText(t, iris(t), options{Label: "none"})
+	_, a := d.Split(0.2, 1)
+	_, b := d.Split(0.2, 1)
+	_, c := d.Split(0.2, 2)
+	if len(a) != 30 || !slices.Equal(a, b) || slices.Equal(a, c) {
+		t.Errorf("held %v, then %v, and with another seed %v", a, b, c)
+	}
+	_, err := d.Folds(151, 1)
+	wantError(t, err, "151 folds")
+}
+
+func TestRowsKnowTheirLines(t *testing.T) {
+	d := readText(t, "Title\n\na,class\n1,x\n2,x\n\n3,\"two\nlines\"\n4,\n5,y\n6,y\n", options{})
+	var lines []int
+	for _, d := range []*datasets.Dataset{d, d.Subset([]int32{4, 0, 2})} {
+		for row := range d.X.Rows {
+			lines = append(lines, d.Line(row))
+		}
+	}
+	if want := []int{4, 5, 7, 10, 11, 11, 4, 7}; !slices.Equal(lines, want) {
+		t.Errorf("lines %v, want %v", lines, want)
+	}
+}
