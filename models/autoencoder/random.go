@@ -1,0 +1,92 @@
+package autoencoder
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/train"
+)
+
+// DefaultGain is the gain that the paper recommends for mirroring.
+const DefaultGain = 0.5
+
+// Random describes an autoencoder with Glorot weights, whose code is its first
+// narrowest hidden layer. Its zero value is tanh at DefaultGain, with a code
+// of about the square root of the inputs.
+type Random struct {
+	Architecture models.Architecture
+	Activation   graph.Activation // of the hidden layers; Linear means Tanh
+	Gain         float32
+	// Standardise gives each column its own scale, for columns in different
+	// units. Otherwise all share one, and training minimises the error in the data's units.
+	Standardise bool
+	Seed        uint64
+}
+
+// Model centres and scales the inputs by the rows of d, and draws the weights. Labels are not used.
+func (r Random) Model(d *datasets.Dataset) (*Model, error) {
+	schema, err := fit(d, r.Standardise)
+	if err != nil {
+		return nil, err
+	}
+	a := r.Architecture
+	if a == nil {
+		a = defaultArchitecture(schema.Width())
+	}
+	if err := checkMirror(a, schema.Width()); err != nil {
+		return nil, err
+	}
+	network, err := models.NewNetwork(a, cmp.Or(r.Activation, graph.Tanh), cmp.Or(r.Gain, DefaultGain))
+	if err != nil {
+		return nil, err
+	}
+	network.Glorot(r.Seed)
+	hidden := a[1 : len(a)-1]
+	return &Model{Schema: schema, Network: network, CodeLayer: 1 + slices.Index(hidden, slices.Min(hidden))}, nil
+}
+
+func fit(d *datasets.Dataset, standardise bool) (*datasets.Schema, error) {
+	if standardise {
+		return datasets.Fit(d, datasets.Standard)
+	}
+	return datasets.Fit(d, datasets.Common)
+}
+
+func defaultArchitecture(inputs int) models.Architecture {
+	code := int(math.Round(math.Sqrt(float64(inputs))))
+	hidden := max(16, 4*code)
+	return models.Architecture{inputs, hidden, code, hidden, inputs}
+}
+
+// Options returns the options that train the model from random weights.
+func (m *Model) Options() train.Options {
+	o := train.FromRandom(m.Network)
+	o.Loss, o.Batch, o.Epochs, o.MinSteps, o.Decay = graph.SquaredError, 32, 10, 12000, 0
+	for i, l := range m.Network.Layers {
+		o.LayerRates[i] = float32(0.04/math.Sqrt(float64(l.Weight.Cols))) / l.Gain
+	}
+	return o
+}
+
+// Train makes the model mirror the rows of d, by squared error whatever o.Loss
+// is; validation may be nil. If ctx is cancelled the model has the weights so far.
+func (m *Model) Train(ctx context.Context, d, validation *datasets.Dataset, o train.Options) (*train.Result, error) {
+	x, err := m.inputs(d)
+	if err != nil {
+		return nil, err
+	}
+	var held datasets.Matrix
+	if validation != nil {
+		if held, err = m.Schema.Encode(validation); err != nil {
+			return nil, err
+		}
+		x.Data = slices.Concat(x.Data, held.Data)
+	}
+	o.Loss = graph.SquaredError
+	return train.Network(ctx, m.Network, graph.Data{X: x.Data, Targets: x.Data}, held.Rows, o)
+}
