@@ -132,6 +132,7 @@ func TestSmallFiles(t *testing.T) {
 		"header of years":          {text: "2019,2020,class\n1,2,a\n3,4,b\n", want: "2019,2020,class\n1,2,a\n3,4,b\n"},
 		"header of wavelengths":    {text: "400,410,420,y\n1,2,3,0\n", want: "400,410,420,y\n1,2,3,0\n"},
 		"header named by --label":  {text: "9,7,kind\n1,2,a\n", opts: options{Label: "Kind"}, want: "9,7,kind\n1,2,a\n"},
+		"a remark that fits":       {text: "# Exported, today\na,class\n1,x\n2,y\n", want: "a,class\n1,x\n2,y\n"},
 		"--header":                 {text: "9,7,5\n1,2,0\n", opts: options{Header: true}, want: "9,7,5\n1,2,0\n"},
 		"--no-header":              {text: "hue,kind\nred,a\n", opts: options{NoHeader: true}, want: "x1,class\nhue,kind\nred,a\n"},
 		"name=":                    {text: "0,1,2,3\n.5,6,7,1\n", opts: options{Label: "name=1"}, want: "0,2,3,1\n0.5,7,1,6\n"},

@@ -110,11 +110,15 @@ func (g *grid) findTop(records []Record) (top int, header bool, err error) {
 		if g.couldBeTitle(r) {
 			continue
 		}
+		comment := isComment(records[i].Cells)
 		if !g.opts.NoHeader && g.judge(r, records[i+1:]) == isHeader {
+			if comment && i+1 < len(records) && g.fits(records[i+1]) && g.judge(records[i+1], records[i+2:]) == isHeader {
+				continue // a remark that happens to fit
+			}
 			records[i] = r
 			return i, true, nil
 		}
-		if !isComment(records[i].Cells) {
+		if !comment {
 			break
 		}
 	}

@@ -31,6 +31,9 @@ func (n Notation) Parse(cell []byte) (float32, bool) {
 	if n.comma {
 		mark = ','
 	}
+	if x, ok := parseShort(cell, mark); ok {
+		return x, true
+	}
 	var room [32]byte
 	text := room[:0]
 	for _, c := range cell {
@@ -46,6 +49,34 @@ func (n Notation) Parse(cell []byte) (float32, bool) {
 	}
 	x, err := strconv.ParseFloat(string(text), 32)
 	return float32(x), err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// parseShort reads the usual number, of at most 15 digits and no exponent. Its
+// digits and the power of ten are exact in float64, so their quotient is correctly
+// rounded, and rounding again is too unless it lies just midway between two float32s.
+func parseShort(cell []byte, mark byte) (float32, bool) {
+	digits, value, point, sign := 0, int64(0), -1, 1.0
+	for i, c := range cell {
+		switch {
+		case c-'0' <= 9:
+			digits, value = digits+1, 10*value+int64(c-'0')
+		case c == mark && point < 0:
+			point = digits
+		case c == '-' && i == 0:
+			sign = -1
+		default:
+			return 0, false
+		}
+	}
+	if digits == 0 || digits > 15 {
+		return 0, false
+	}
+	x := sign * float64(value)
+	if point >= 0 {
+		x /= math.Pow10(digits - point)
+	}
+	const droppedBits = 52 - 23
+	return float32(x), math.Float64bits(x)%(1<<droppedBits) != 1<<(droppedBits-1)
 }
 
 // parseDressed reads infinities, and numbers with thousands separators or a typographic minus.
@@ -67,7 +98,7 @@ func (n Notation) parseDressed(cell []byte) (float32, bool) {
 	if groupedDigits.MatchString(text) {
 		text = strings.ReplaceAll(text, "_", "")
 	}
-	if strings.Trim(text, "0123456789+-.eE") != "" || strings.ContainsAny(text, "_xX") {
+	if strings.Trim(text, "0123456789+-.eE") != "" {
 		return 0, false
 	}
 	x, err := strconv.ParseFloat(text, 32)
