@@ -23,6 +23,8 @@ const (
 // commands holds a constructor for each command; its file adds it in init.
 var commands []func(*console) *cobra.Command
 
+type consoleKey struct{}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -31,7 +33,8 @@ func main() {
 
 // run executes one command line and returns its exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := rootCommand(&console{in: stdin, out: stdout, log: stderr})
+	c := &console{in: stdin, out: stdout, log: stderr}
+	root := rootCommand(c)
 	root.SetArgs(args)
 	started := false // cobra reports bad flags and arguments before any command starts
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -39,7 +42,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		started = err == nil
 		return err
 	}
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(context.WithValue(ctx, consoleKey{}, c))
 	switch {
 	case err == nil:
 		return 0

@@ -68,7 +68,7 @@ type trainingFlags struct {
 func (f *trainingFlags) register(cmd *cobra.Command) {
 	f.settings.register(cmd)
 	f.device.register(cmd)
-	f.ranks.register(cmd)
+	f.registerRanks(cmd)
 	flags := cmd.Flags()
 	flags.Float64Var(&f.validation, "validation", 0, "`FRACTION` of the rows held out to choose the best epoch")
 	flags.StringVar(&f.out, "out", "", "save the model to `FILE`")
@@ -87,7 +87,7 @@ func (f *trainingFlags) checkOutputs() error {
 // train calls run with the preset as the flags change it, and shows and records its progress.
 func (f *trainingFlags) train(c *console, backend graph.Backend, o train.Options, run func(train.Options) error) error {
 	f.settings.apply(&o.Settings)
-	o.Backend, o.Ranks = backend, f.ranks.group
+	o.Backend, o.Ranks, f.ranks.inStep = backend, f.ranks.group, true
 	o.Checkpoint, o.CheckpointEvery, o.Resume = f.checkpoint, f.checkpointEvery, f.resume
 	watcher := &watcher{console: c, metricsPath: f.metrics}
 	watcher.attach(&o)
