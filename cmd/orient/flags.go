@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"path/filepath"
 
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/atomicfile"
@@ -37,10 +38,10 @@ func checkWritable(paths ...string) error {
 		if path == "" {
 			continue
 		}
-		if seen[path] {
+		if seen[filepath.Clean(path)] {
 			return usagef("%s is named for two outputs; give each its own file", path)
 		}
-		seen[path] = true
+		seen[filepath.Clean(path)] = true
 		if err := atomicfile.Check(path); err != nil {
 			return err
 		}

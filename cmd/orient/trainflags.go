@@ -36,10 +36,11 @@ func (f *settingsFlags) registerLoss(cmd *cobra.Command) {
 
 // apply replaces the settings that the user gave.
 func (f *settingsFlags) apply(s *train.Settings) {
-	s.Seed = f.Seed
+	if s.Seed = f.Seed; f.Method == graph.SGD {
+		s.UseSGD()
+	}
 	for name, override := range map[string]func(){
 		"loss":         func() { s.Loss = f.Loss },
-		"optimizer":    func() { s.Method = f.Method },
 		"lr":           func() { s.Rate, s.LayerRates = f.Rate, nil },
 		"momentum":     func() { s.Momentum = f.Momentum },
 		"weight-decay": func() { s.Decay = f.Decay },

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -70,17 +71,19 @@ type Epoch struct {
 }
 
 // FromRandom returns the options that train a network from random weights.
+// The layers below the last learn several times faster than it, so that planes
+// reach their places before the output settles for a poor fit.
 func FromRandom(n *models.Network) Options {
 	o := defaults()
-	o.Decay, o.Epochs, o.MinSteps = 0.02, 40, 4000
+	o.Decay, o.Epochs, o.MinSteps = 0.05, 40, 4000
 	for i, l := range n.Layers {
 		rate := 0.35
 		if i == 0 {
-			rate = 0.12
+			rate = 0.18
 		} else if i == len(n.Layers)-1 {
-			rate = 0.16
+			rate = 0.04
 		}
-		o.LayerRates = append(o.LayerRates, float32(rate/math.Sqrt(float64(l.Weight.Cols))))
+		o.LayerRates = append(o.LayerRates, float32(rate/math.Sqrt(float64(l.Weight.Cols)))/l.Gain)
 	}
 	return o
 }
@@ -95,6 +98,14 @@ func FromWeights(n *models.Network) Options {
 		o.LayerRates = append(o.LayerRates, 0.2/(l.Gain*float32(l.Weight.Cols+1)))
 	}
 	return o
+}
+
+// UseSGD turns settings for Adam into their like for SGD. Its steps shrink with
+// the gradient, so they get ten times the rate, and the same decay a step.
+func (s *Settings) UseSGD() {
+	if s.Method != graph.SGD {
+		s.Method, s.Rate, s.Decay = graph.SGD, 10*s.Rate, s.Decay/10
+	}
 }
 
 func defaults() Options {
@@ -120,7 +131,7 @@ func (o *Options) check(validationRows int) error {
 	case o.Patience > 0 && validationRows == 0:
 		return fmt.Errorf("a patience (--patience) of %d needs validation rows; hold some out with --validation 0.1", o.Patience)
 	case o.Resume && o.Checkpoint == "":
-		return fmt.Errorf("resuming (--resume) needs the checkpoint's file (--checkpoint)")
+		return errors.New("resuming (--resume) needs the checkpoint's file (--checkpoint)")
 	}
 	return nil
 }
