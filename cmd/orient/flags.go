@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 
 	"github.com/orient/orient/graph"
@@ -47,4 +48,11 @@ func checkWritable(paths ...string) error {
 		}
 	}
 	return nil
+}
+
+// sameFile reports whether two paths lead to one existing file.
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, _ := os.Stat(b)
+	return err == nil && second != nil && os.SameFile(first, second)
 }

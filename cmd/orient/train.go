@@ -170,7 +170,7 @@ func (t training) testAccuracy(ctx context.Context, backend graph.Backend) (*flo
 
 // save writes the model of a finished or interrupted run.
 func (f *trainFlags) save(c *console, model *models.Classifier, run *train.Result, stopped error) error {
-	if stopped != nil && f.out == f.from && f.checkpoint != "" {
+	if stopped != nil && sameFile(f.out, f.from) && f.checkpoint != "" {
 		run = nil // resuming needs the weights that the run started from
 	}
 	return f.keep(c, model.Save, run, stopped)

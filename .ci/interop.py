@@ -1,0 +1,114 @@
+"""Checks that other tools read what orient writes: safetensors its models, onnxruntime its exports.
+
+Usage: interop.py ORIENT, from the repository root.
+"""
+
+import csv
+import hashlib
+import io
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+Floats = NDArray[np.float32]
+
+
+def orient(*args: str | Path) -> str:
+    command = [sys.argv[1], *map(str, args), "--quiet"]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def cells(text: str) -> list[list[str]]:
+    return list(csv.reader(io.StringIO(text)))[1:]
+
+
+def numbers(rows: list[list[str]]) -> Floats:
+    return np.array([[float(cell or "nan") for cell in row] for row in rows], dtype=np.float32)
+
+
+def features(table: Path) -> Floats:
+    return numbers([row[:-1] for row in cells(table.read_text())])
+
+
+def run_export(model: Path, x: Floats, *outputs: str) -> list[Floats]:
+    exported = model.with_suffix(".onnx")
+    orient("export", model, "--out", exported)
+    onnx.checker.check_model(exported, full_check=True)
+    session = onnxruntime.InferenceSession(exported, providers=["CPUExecutionProvider"])
+    return list(session.run(list(outputs), {"features": x}))
+
+
+def check_predictions(model: Path, table: Path, scores: Floats) -> None:
+    classes = json.loads(orient("inspect", model, "--json"))["classes"]
+    predicted = [row[0] for row in cells(orient("predict", model, table))]
+    assert len(set(predicted)) > 1
+    assert [classes[i] for i in scores.argmax(axis=1)] == predicted
+
+
+def scores_by_the_manual(model: Path, x: Floats) -> Floats:
+    """Verifies and runs a model file as docs/model-file.md says to."""
+    data = model.read_bytes()
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    metadata, tensors = header["__metadata__"], load_file(model)
+    digest = hashlib.sha256("".join(metadata[key] + "\n" for key in ("version", "kind", "description")).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {header[name]['dtype']} [{' '.join(map(str, tensor.shape))}]\n".encode())
+        digest.update(tensor.tobytes())
+    assert digest.hexdigest() == metadata["checksum"]
+
+    description = json.loads(metadata["description"])
+    schema = description["schema"]
+    y = (np.where(np.isnan(x), schema["fill"], x) - schema["shift"]) / schema["scale"]
+    for i, layer in enumerate(description["layers"]):
+        z = layer["gain"] * (y @ tensors[f"layers.{i}.weight"].T + tensors[f"layers.{i}.bias"])
+        y = {"linear": z, "tanh": np.tanh(z), "hardtanh": z.clip(-1, 1)}[layer["activation"]]
+    return np.asarray(y, dtype=np.float32)
+
+
+def check_classifier(model: Path, table: Path, *training: str | Path) -> None:
+    orient("train", *training, "--out", model)
+    [scores] = run_export(model, features(table), "scores")
+    check_predictions(model, table, scores)
+    np.testing.assert_allclose(scores, scores_by_the_manual(model, features(table)), atol=1e-3, equal_nan=False)
+
+
+def check_autoencoder(model: Path, table: Path) -> None:
+    orient("autoencode", table, "--arch=4-8-2-8-4", "--epochs=20", "--out", model)
+    codes_file = model.with_suffix(".csv")
+    codes_file.write_text(orient("encode", model, table))
+    codes, reconstruction = run_export(model, features(table), "codes", "reconstruction")
+    np.testing.assert_allclose(codes, numbers(cells(codes_file.read_text())), atol=1e-5, equal_nan=False)
+    decoded = numbers(cells(orient("decode", model, codes_file)))
+    np.testing.assert_allclose(reconstruction, decoded, atol=1e-4, equal_nan=False)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model, iris, cubes = folder / "model.safetensors", folder / "iris.csv", folder / "cubes.csv"
+        lines = Path("examples/iris.csv").read_text().splitlines()
+        lines[5::20] = [line[line.index(",") :] for line in lines[5::20]]  # some missing values
+        iris.write_text("\n".join(lines) + "\n")
+        orient("generate", "cubes:samples=2", "--out", cubes)
+
+        check_classifier(model, iris, iris)
+        check_classifier(model, iris, iris, "--arch=4-9-7-3", "--activation=hardtanh", "--beta=0.5", "--loss=mse")
+        check_classifier(model, cubes, "cubes:samples=2", "--epochs=0")
+        check_autoencoder(model, iris)
+        for source, table in [("cubes:samples=2", cubes), (str(iris), iris)]:
+            orient("construct", source, "--out", model)
+            assert load_file(model)
+            check_predictions(model, table, run_export(model, features(table), "scores")[0])
+    print("onnxruntime and safetensors agree with orient")
+
+
+if __name__ == "__main__":
+    main()
