@@ -58,7 +58,7 @@ func TestDecodeOfEncodeHasTheReportedError(t *testing.T) {
 	d.X.Row(3)[1] = float32(math.NaN())
 	for _, standardise := range []bool{false, true} {
 		m := must(Random{Architecture: models.Architecture{4, 8, 5, 2, 7, 4}, Standardise: standardise}.Model(d))
-		o := m.Options()
+		o := m.Options(d.X.Rows)
 		o.MinSteps = 1000
 		must(m.Train(t.Context(), d, nil, o))
 		path := filepath.Join(t.TempDir(), "model")

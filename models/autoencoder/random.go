@@ -63,12 +63,15 @@ func defaultArchitecture(inputs int) models.Architecture {
 	return models.Architecture{inputs, hidden, code, hidden, inputs}
 }
 
-// Options returns the options that train the model from random weights.
-func (m *Model) Options() train.Options {
+// Options returns the options that train the model from random weights on so
+// many rows. The fewer rows there are for each input, the more the weights
+// decay. A layer's rate is divided by its gain, which multiplies Adam's steps.
+func (m *Model) Options(rows int) train.Options {
 	o := train.FromRandom(m.Network)
-	o.Loss, o.Batch, o.Epochs, o.MinSteps, o.Decay = graph.SquaredError, 32, 10, 12000, 0
+	o.Loss, o.Batch, o.Epochs, o.MinSteps = graph.SquaredError, 64, 10, 12_000
+	o.Decay = min(0.5, float32(m.Schema.Width())/float32(rows))
 	for i, l := range m.Network.Layers {
-		o.LayerRates[i] = float32(0.04/math.Sqrt(float64(l.Weight.Cols))) / l.Gain
+		o.LayerRates[i] = float32(0.12/math.Sqrt(float64(l.Weight.Cols))) / l.Gain
 	}
 	return o
 }

@@ -1,0 +1,54 @@
+package autoencoder
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+)
+
+// grouping says which rows of a dataset belong together.
+type grouping struct {
+	kind string  // "clusters", "classes" or "rows"
+	of   []int32 // by row; below the number of rows or of classes
+	name func(cluster int32) string
+}
+
+// group takes the generating clusters of d, or else its classes. Rows with
+// neither, or all of one, are each a cluster, shared only by equal inputs x.
+func group(d *datasets.Dataset, x datasets.Matrix) grouping {
+	several := func(of []int32) bool { return len(of) == x.Rows && x.Rows > 0 && slices.Min(of) < slices.Max(of) }
+	switch {
+	case several(d.Clusters):
+		return grouping{"clusters", d.Clusters, func(c int32) string { return fmt.Sprint("cluster ", c) }}
+	case several(d.Labels):
+		return grouping{"classes", d.Labels, func(c int32) string { return d.Classes[c] }}
+	}
+	of, first := make([]int32, x.Rows), map[string]int32{}
+	var key []byte
+	for row := range of {
+		key = key[:0]
+		for _, v := range x.Row(row) {
+			if v == 0 {
+				v = 0 // and not -0
+			}
+			key = binary.LittleEndian.AppendUint32(key, math.Float32bits(v))
+		}
+		if _, seen := first[string(key)]; !seen {
+			first[string(key)] = int32(row)
+		}
+		of[row] = first[string(key)]
+	}
+	return grouping{"rows", of, func(c int32) string { return fmt.Sprint("line ", d.Line(int(c))) }}
+}
+
+// unit is the length, in the data's units, of 1 among the inputs. Columns that
+// each have their own scale have no such length, and stay standardised.
+func (m *Model) unit() float64 {
+	if scale := m.Schema.Scale; slices.Min(scale) == slices.Max(scale) {
+		return float64(scale[0])
+	}
+	return 1
+}
