@@ -148,7 +148,7 @@ func (f *autoencodeFlags) prepare(ctx context.Context, c *console, source string
 	}
 	switch {
 	case f.init == "exact":
-		t.model, err = autoencoder.Exact{Activation: f.mirror.activation.Activation, Gain: f.beta, Architecture: f.mirror.architecture.Architecture, Seed: seed}.Model(p)
+		t.model, err = autoencoder.Exact{Activation: f.mirror.activation.Activation, Gain: f.beta, Architecture: f.mirror.architecture.Architecture, Seed: seed}.Model(ctx, p)
 	case f.from == "":
 		t.model, err = f.mirror.random(f.beta, seed).Model(p.Train)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/memory"
 )
 
 // Effort scales the work after which a search among pairs of rows gives up. The
@@ -75,6 +76,10 @@ func (m *Model) Certify(ctx context.Context, d *datasets.Dataset, effort Effort)
 	if err != nil {
 		return nil, err
 	}
+	what := fmt.Sprintf("certifying %d rows of %d inputs", x.Rows, x.Cols) // in float32 as read and as scaled, and in float64
+	if err := memory.Check(18*float64(len(x.Data)), what, "give fewer rows"); err != nil {
+		return nil, err
+	}
 	bounds, err := errorBounds(ctx, m.Network, x)
 	if err != nil {
 		return nil, err
@@ -116,7 +121,7 @@ type worstSearch struct {
 // seeks only pairs that break the certificate, which are far quicker to rule out.
 func (s *worstSearch) run(ctx context.Context, budget int64) (bool, error) {
 	// Each pair is found from its row of the larger error, and the largest errors go first.
-	order := indices(s.x.Rows)
+	order := indices(len(s.errors))
 	slices.SortStableFunc(order, func(i, j int32) int { return cmp.Compare(s.errors[j], s.errors[i]) })
 	for _, row := range order {
 		if err := ctx.Err(); err != nil || s.work > budget {

@@ -224,19 +224,20 @@ func TestSurveyAgreesWithBruteForce(t *testing.T) {
 
 func bruteCollisions(y datasets.Matrix, d *datasets.Dataset) (counts map[[2]string]int, gap float64) {
 	counts, gap = map[[2]string]int{}, math.Inf(1)
+	rows := dense(y, 0, y.Rows)
 	for i, class := range d.Labels {
 		nearest := map[int32]float64{}
 		for j, label := range d.Labels {
-			between := math.Sqrt(squaredDistance(y.Row(i), y.Row(j)))
-			if before, seen := nearest[label]; i != j && (!seen || between < before) {
-				nearest[label] = between
+			apart := between(rows.RawRowView(i), rows.RawRowView(j))
+			if before, seen := nearest[label]; i != j && (!seen || apart < before) {
+				nearest[label] = apart
 			}
 		}
-		for other, between := range nearest {
+		for other, apart := range nearest {
 			if other == class {
 				continue
 			}
-			if gap = min(gap, between); between <= nearest[class] {
+			if gap = min(gap, apart); apart <= nearest[class] {
 				counts[[2]string{d.Classes[min(class, other)], d.Classes[max(class, other)]}]++
 			}
 		}

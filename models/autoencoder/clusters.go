@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/orient/orient/datasets"
 )
@@ -19,7 +20,6 @@ type grouping struct {
 // group takes the generating clusters of d, or else its classes. Rows with
 // neither, or all of one, are each a cluster, shared only by equal inputs x.
 func group(d *datasets.Dataset, x datasets.Matrix) grouping {
-	several := func(of []int32) bool { return len(of) == x.Rows && x.Rows > 0 && slices.Min(of) < slices.Max(of) }
 	switch {
 	case several(d.Clusters):
 		return grouping{"clusters", d.Clusters, func(c int32) string { return fmt.Sprint("cluster ", c) }}
@@ -42,6 +42,19 @@ func group(d *datasets.Dataset, x datasets.Matrix) grouping {
 		of[row] = first[string(key)]
 	}
 	return grouping{"rows", of, func(c int32) string { return fmt.Sprint("line ", d.Line(int(c))) }}
+}
+
+func several(clusters []int32) bool {
+	return len(clusters) > 0 && slices.Min(clusters) < slices.Max(clusters)
+}
+
+// numbered returns the names "0", "1" and so on.
+func numbered(n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = strconv.Itoa(i)
+	}
+	return names
 }
 
 // unit is the length, in the data's units, of 1 among the inputs. Columns that

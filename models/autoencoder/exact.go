@@ -1,8 +1,10 @@
 package autoencoder
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
@@ -32,27 +34,98 @@ type Exact struct {
 //	x'  = c + the sum of (c_i - c) (u_i + 1) / 2
 //
 // A code that no cluster owns gives c, the mean of the centres.
-func (e Exact) Model(p *datasets.Problem) (*Model, error) {
-	if p.Geometry == nil || p.Geometry.Normals.Rows == 0 {
-		return nil, fmt.Errorf("the exact autoencoder needs planes, and those of %s are unknown; use --init random", p.Train.Source)
-	}
-	// The classes play no part, so any two will do; p may have none.
-	g, named := *p.Geometry, *p.Train
-	g.Class, named.Labels, named.Classes = make([]int32, g.Centres.Rows), []int32{0, 1}, []string{"0", "1"}
-	classifier, err := orientation.Exact{Activation: e.Activation, Gain: e.Gain}.Classifier(&datasets.Problem{Train: &named, Geometry: &g})
+//
+// If the problem does not know its planes, they are found as for a classifier
+// of its clusters, its classes or, with neither, its groups by k-means. A
+// cluster is then the rows that share a code, and its centre is their mean.
+func (e Exact) Model(ctx context.Context, p *datasets.Problem) (*Model, error) {
+	named, err := e.withClasses(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	classifier.Schema.Classes = p.Train.Classes
-	return e.collect(classifier, g.Centres)
+	classifier, err := orientation.Exact{Activation: e.Activation, Gain: e.Gain}.Classifier(named)
+	if err != nil {
+		return nil, err
+	}
+	schema := classifier.Schema
+	schema.Label, schema.Classes = p.Train.Label, p.Train.Classes
+	points := p.Train
+	if named.Geometry != nil {
+		points = &datasets.Dataset{Source: p.Train.Source, Columns: p.Train.Columns, X: p.Geometry.Centres}
+	}
+	x, err := schema.Encode(points)
+	if err != nil {
+		return nil, err
+	}
+	planes, clusters := classifier.Network.Layers[0], classifier.Network.Layers[1]
+	centres, err := centresOf(ctx, planes, clusters.Weight, x)
+	if err != nil {
+		return nil, err
+	}
+	return e.collect(schema, planes, clusters, centres)
 }
 
-// collect replaces a classifier's class layer by one that returns the centres, which are in its inputs' units.
-func (e Exact) collect(c *models.Classifier, centres datasets.Matrix) (*Model, error) {
-	planes, clusters := c.Network.Layers[0], c.Network.Layers[1]
-	if centres.Rows != len(clusters.Bias) {
-		return nil, errors.New("the exact network does not have a unit for each cluster")
+// withClasses returns the problem with the classes that its planes must part, and its Geometry only if that has planes.
+func (e Exact) withClasses(ctx context.Context, p *datasets.Problem) (_ *datasets.Problem, err error) {
+	d := *p.Train
+	named := &datasets.Problem{Train: &d}
+	switch {
+	case p.Geometry != nil && p.Geometry.Normals.Rows > 0:
+		// The planes are given and the classes play no part, so any two will do.
+		g := *p.Geometry
+		g.Class, d.Labels, named.Geometry = make([]int32, g.Centres.Rows), make([]int32, d.X.Rows), &g
+		for i := range g.Class {
+			g.Class[i] = int32(i % 2)
+		}
+		for row, cluster := range d.Clusters {
+			d.Labels[row] = g.Class[cluster]
+		}
+	case several(d.Clusters):
+		d.Labels = d.Clusters
+	case several(d.Labels):
+		return named, nil
+	default:
+		if d.Labels, err = KMeans(ctx, &d, 1+int(math.Sqrt(float64(d.X.Rows))), true, e.Seed); err != nil {
+			return nil, err
+		}
 	}
+	if !several(d.Labels) {
+		return nil, fmt.Errorf("the rows of %s are all alike, so no plane parts them; use --init random", d.Source)
+	}
+	d.Classes = numbered(int(slices.Max(d.Labels)) + 1)
+	return named, nil
+}
+
+// centresOf returns, for each orientation vector, the mean of the points that have it.
+func centresOf(ctx context.Context, planes models.Layer, orientations, points datasets.Matrix) (datasets.Matrix, error) {
+	owner, members := map[string]int{}, make([][]int32, orientations.Rows)
+	for i := range orientations.Rows {
+		owner[quadrant(orientations.Row(i))] = i
+	}
+	sides := make([]float32, len(planes.Bias))
+	for row := 0; row < points.Rows && ctx.Err() == nil; row++ {
+		for i, bias := range planes.Bias {
+			z := float64(bias)
+			for j, w := range planes.Weight.Row(i) {
+				z += float64(w) * float64(points.Row(row)[j])
+			}
+			sides[i] = float32(z)
+		}
+		if i, owned := owner[quadrant(sides)]; owned {
+			members[i] = append(members[i], int32(row))
+		}
+	}
+	centres := datasets.NewMatrix(orientations.Rows, points.Cols)
+	for i, rows := range members {
+		for j, mean := range means(pick(points, rows)) {
+			centres.Row(i)[j] = float32(mean)
+		}
+	}
+	return centres, ctx.Err()
+}
+
+// collect follows the layers of planes and of clusters with one that returns the centres.
+func (e Exact) collect(schema *datasets.Schema, planes, clusters models.Layer, centres datasets.Matrix) (*Model, error) {
 	clusters.Gain = collectionGain
 	output := models.Layer{Weight: datasets.NewMatrix(centres.Cols, centres.Rows), Bias: make([]float32, centres.Cols), Gain: 1}
 	for j, mean := range means(centres) {
@@ -64,7 +137,7 @@ func (e Exact) collect(c *models.Classifier, centres datasets.Matrix) (*Model, e
 		}
 		output.Bias[j] = float32(bias)
 	}
-	m := &Model{Schema: c.Schema, Network: &models.Network{Layers: []models.Layer{planes, clusters, output}}, CodeLayer: 1}
+	m := &Model{Schema: schema, Network: &models.Network{Layers: []models.Layer{planes, clusters, output}}, CodeLayer: 1}
 	if e.Architecture == nil {
 		return m, m.Validate()
 	}

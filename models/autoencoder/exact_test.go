@@ -22,7 +22,7 @@ func TestExactReturnsEachClustersCentre(t *testing.T) {
 		{"cubes:dim=2,levels=2", "", "2-6-16-2", Exact{}, false},
 	} {
 		p := must(datasets.Open(t.Context(), c.spec, datasets.Options{Label: c.label}))
-		m := must(c.exact.Model(p))
+		m := must(c.exact.Model(t.Context(), p))
 		if got := m.Network.Architecture().String(); got != c.architecture || m.CodeLayer != 1 {
 			t.Errorf("%s: got %s with the code at layer %d", c.spec, got, m.CodeLayer)
 		}

@@ -39,7 +39,7 @@ func Example() {
 func ExampleExact() {
 	ctx := context.Background()
 	p := must(datasets.Open(ctx, "cubes:dim=2,levels=2", datasets.Options{}))
-	m := must(autoencoder.Exact{}.Model(p))
+	m := must(autoencoder.Exact{}.Model(ctx, p))
 	codes := must(m.Encode(ctx, cpu.Backend{}, p.Test))
 	rows := must(m.Decode(ctx, cpu.Backend{}, codes))
 	fmt.Printf("%v: %.0f returns as %.3f\n", m.Network.Architecture(), codes.Row(0), rows.Row(0))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -127,10 +126,7 @@ func (m *Model) split(ctx context.Context, backend graph.Backend, d *datasets.Da
 		return nil, err
 	}
 	schema := *m.Schema
-	schema.Classes = make([]string, centres.Rows)
-	for i := range schema.Classes {
-		schema.Classes[i] = strconv.Itoa(i)
-	}
+	schema.Classes = numbered(centres.Rows)
 	layers := append(m.Encoder().Layers, nearness(dense(centres, 0, centres.Rows), metric, mean))
 	return &models.Classifier{Schema: &schema, Network: &models.Network{Layers: layers}}, nil
 }

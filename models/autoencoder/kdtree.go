@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/orient/orient/datasets"
 )
 
@@ -12,7 +14,7 @@ import (
 // stop. Unlike gonum's, its boxes know their cluster and their largest error,
 // which is what lets a search pass over most of them.
 type kdTree struct {
-	x        datasets.Matrix
+	x        *mat.Dense
 	clusters []int32
 	errors   []float64 // may be nil
 	root     *box
@@ -22,7 +24,7 @@ type kdTree struct {
 // box holds some rows, and is either a leaf or two smaller boxes.
 type box struct {
 	rows        []int32
-	low, high   []float32
+	low, high   []float64
 	cluster     int32 // of all the rows, or mixed
 	maxError    float64
 	left, right *box
@@ -36,16 +38,16 @@ const (
 )
 
 func newKDTree(x datasets.Matrix, clusters []int32, errors []float64) *kdTree {
-	t := &kdTree{x: x, clusters: clusters, errors: errors}
+	t := &kdTree{x: dense(x, 0, x.Rows), clusters: clusters, errors: errors}
 	t.root = t.enclose(indices(x.Rows))
 	return t
 }
 
 func (t *kdTree) enclose(rows []int32) *box {
-	first := t.x.Row(int(rows[0]))
+	first := t.x.RawRowView(int(rows[0]))
 	b := &box{rows: rows, low: slices.Clone(first), high: slices.Clone(first), cluster: t.clusters[rows[0]]}
 	for _, row := range rows {
-		for j, v := range t.x.Row(int(row)) {
+		for j, v := range t.x.RawRowView(int(row)) {
 			b.low[j], b.high[j] = min(b.low[j], v), max(b.high[j], v)
 		}
 		if t.clusters[row] != b.cluster {
@@ -64,7 +66,7 @@ func (t *kdTree) enclose(rows []int32) *box {
 			widest = j
 		}
 	}
-	along := func(row int32) float32 { return t.x.Data[int(row)*t.x.Cols+widest] }
+	along := func(row int32) float64 { return t.x.At(int(row), widest) }
 	slices.SortFunc(rows, func(i, j int32) int { return cmp.Compare(along(i), along(j)) })
 	// The widest gap near the median tends to fall between clusters, and keeps the depth logarithmic.
 	cut := len(rows) / 2
@@ -85,19 +87,14 @@ const own, foreign side = true, false
 // search visits a side's rows with their distances from row, nearer boxes first.
 // It enters only the boxes that wanted accepts, given a distance that none of their rows is under.
 func (t *kdTree) search(row int32, among side, wanted func(b *box, least float64) bool, visit func(other int32, distance float64)) {
-	x, cluster := t.x.Row(int(row)), t.clusters[row]
-	cost, nearest := int64(len(x)+overhead), make([]float32, len(x))
-	// A box's nearest point goes through the same arithmetic as a row, so even rounded it is no farther.
+	x, cluster := t.x.RawRowView(int(row)), t.clusters[row]
+	cost := int64(len(x) + overhead)
 	least := func(b *box) float64 {
 		if b.cluster != mixed && side(b.cluster == cluster) != among {
 			return -1
 		}
 		t.work += 2 * cost
-		low, high := b.low[:len(x)], b.high[:len(x)]
-		for j, v := range x {
-			nearest[j] = min(max(v, low[j]), high[j])
-		}
-		return math.Sqrt(squaredDistance(x, nearest))
+		return b.distance(x)
 	}
 	var enter func(b *box, distance float64)
 	enter = func(b *box, distance float64) {
@@ -108,7 +105,7 @@ func (t *kdTree) search(row int32, among side, wanted func(b *box, least float64
 			for _, other := range b.rows {
 				if other != row && side(t.clusters[other] == cluster) == among {
 					t.work += cost
-					visit(other, math.Sqrt(squaredDistance(x, t.x.Row(int(other)))))
+					visit(other, between(x, t.x.RawRowView(int(other))))
 				}
 			}
 		default:
@@ -123,17 +120,28 @@ func (t *kdTree) search(row int32, among side, wanted func(b *box, least float64
 	enter(t.root, least(t.root))
 }
 
-// squaredDistance keeps four sums, which the processor adds at once.
-func squaredDistance(x, y []float32) float64 {
-	var s0, s1, s2, s3 float64
-	square := func(a, b float32) float64 { d := float64(a) - float64(b); return d * d }
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		s0, s1, s2, s3 = s0+square(x[0], y[0]), s1+square(x[1], y[1]), s2+square(x[2], y[2]), s3+square(x[3], y[3])
-	}
+// distance is shaded down by more than its rounding, so that no row of the box comes out nearer.
+func (b *box) distance(x []float64) float64 {
+	sum, low, high := 0.0, b.low[:len(x)], b.high[:len(x)]
 	for j, v := range x {
-		s0 += square(v, y[j])
+		below, above := low[j]-v, v-high[j]
+		twice := (below + math.Abs(below)) + (above + math.Abs(above)) // of the one that is positive, with no branch
+		sum += twice * twice
 	}
-	return s0 + s1 + s2 + s3
+	return math.Sqrt(sum) * (0.5 - 1e-8)
+}
+
+// between is the distance from x to y, in two sums that the processor adds at once.
+func between(x, y []float64) float64 {
+	even, odd, y := 0.0, 0.0, y[:len(x)]
+	for j := 1; j < len(x); j += 2 {
+		a, b := x[j-1]-y[j-1], x[j]-y[j]
+		even, odd = even+a*a, odd+b*b
+	}
+	if last := len(x) - 1; last%2 == 0 {
+		even += (x[last] - y[last]) * (x[last] - y[last])
+	}
+	return math.Sqrt(even + odd)
 }
 
 func indices(n int) []int32 {

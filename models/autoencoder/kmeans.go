@@ -130,3 +130,10 @@ func nearestCentre(centres datasets.Matrix, x []float32) (nearest int32, square 
 	}
 	return nearest, square
 }
+
+func squaredDistance(x, y []float32) (sum float64) {
+	for j, v := range x {
+		sum += float64(v-y[j]) * float64(v-y[j])
+	}
+	return sum
+}

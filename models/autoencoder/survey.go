@@ -80,7 +80,7 @@ func (m *Model) Survey(ctx context.Context, backend graph.Backend, d *datasets.D
 
 	spaces := make([]Space, len(a))
 	var searches errgroup.Group
-	searches.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each holds a layer's outputs
+	searches.SetLimit(min(runtime.GOMAXPROCS(0), 4)) // each holds a layer's outputs
 	for i := range spaces {
 		if i > 0 {
 			layer := &models.Network{Layers: m.Network.Layers[i-1 : i]}
@@ -114,17 +114,22 @@ func saturation(x datasets.Matrix) float64 {
 }
 
 func quadrants(x datasets.Matrix) int {
-	seen, signs := map[string]bool{}, make([]byte, (x.Cols+7)/8)
+	seen := map[string]bool{}
 	for row := range x.Rows {
-		clear(signs)
-		for j, v := range x.Row(row) {
-			if v > 0 {
-				signs[j/8] |= 1 << (j % 8)
-			}
-		}
-		seen[string(signs)] = true
+		seen[quadrant(x.Row(row))] = true
 	}
 	return len(seen)
+}
+
+// quadrant packs the signs of x into a key.
+func quadrant(x []float32) string {
+	signs := make([]byte, (len(x)+7)/8)
+	for j, v := range x {
+		if v > 0 {
+			signs[j/8] |= 1 << (j % 8)
+		}
+	}
+	return string(signs)
 }
 
 // collide finds the collisions and the gap, from as many rows as the budget allows.
