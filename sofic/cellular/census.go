@@ -1,0 +1,144 @@
+package cellular
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/orient/orient/sofic"
+)
+
+// NearestNetworks returns every two-layer network on the offsets -1 and 1, one
+// for each choice of local patterns that templates can have.
+func NearestNetworks(ctx context.Context) ([]*Network, error) {
+	var layers []Layer
+	for set := range 1 << 8 {
+		admits := func(y int, u []int) bool { return set>>patternOf(y, u)&1 == 1 }
+		layer, err := rule{offsets: []int{-1, 1}, admits: admits}.realise(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if layer != nil {
+			layers = append(layers, *layer)
+		}
+	}
+	var networks []*Network
+	for _, first := range layers {
+		for _, second := range layers {
+			networks = append(networks, &Network{Layers: []Layer{first, second}})
+		}
+	}
+	return networks, nil
+}
+
+// Census sorts the [NearestNetworks] by whether their two layers are conjugate.
+type Census struct {
+	Networks     int `json:"networks"`
+	Empty        int `json:"empty"`
+	Conjugate    int `json:"conjugate"` // and not empty
+	NotConjugate int `json:"not_conjugate"`
+	Unknown      int `json:"unknown"`
+
+	// Certificates counts the verdicts on networks that are not empty by their kind of proof.
+	Certificates map[sofic.Kind]int `json:"certificates"`
+	// StrictlySofic counts the outputs that are not of finite type.
+	StrictlySofic int `json:"strictly_sofic"`
+	// OneLayer counts by verdict the non-empty outputs that one layer can give. It is nil unless asked for.
+	OneLayer map[sofic.Verdict]int `json:"one_layer,omitempty"`
+}
+
+// CensusOptions says how to take a census. The zero value gives the verdicts on every core.
+type CensusOptions struct {
+	Options sofic.Options // for each network
+	Radius  int           // if positive, also count the outputs that one layer of this radius can give
+	Threads int
+}
+
+// TakeCensus decides every one of the [NearestNetworks].
+func TakeCensus(ctx context.Context, options CensusOptions) (*Census, error) {
+	networks, err := NearestNetworks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &Census{Networks: len(networks), Certificates: map[sofic.Kind]int{}}
+	if options.Radius > 0 {
+		c.OneLayer = map[sofic.Verdict]int{}
+	}
+	if options.Threads < 1 {
+		options.Threads = runtime.GOMAXPROCS(0)
+	}
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(options.Threads)
+	for _, n := range networks {
+		group.Go(func() error {
+			e, err := enumerate(ctx, n, options)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				c.add(e)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// entry is what the census records of one network.
+type entry struct {
+	empty, finite, oneLayer bool
+	pair                    sofic.Pair
+}
+
+func enumerate(ctx context.Context, n *Network, options CensusOptions) (e entry, err error) {
+	budget := options.Options.Budget
+	ctx, cancel := budget.Start(ctx)
+	defer cancel()
+	rules, err := n.chain()
+	if err != nil {
+		return e, err
+	}
+	output, err := sofic.LayerShift(ctx, rules, 2, budget)
+	if err != nil || output.Empty() {
+		return entry{empty: true}, err
+	}
+	if _, e.finite, err = output.Memory(ctx); err != nil {
+		return e, err
+	}
+	if options.Radius > 0 {
+		layer, _, err := (&reducer{output: output, maxRadius: options.Radius, budget: budget}).single(ctx, rules)
+		if e.oneLayer = layer != nil; err != nil {
+			return e, err
+		}
+	}
+	e.pair, err = sofic.Compare(ctx, rules, 1, 2, options.Options)
+	return e, err
+}
+
+func (c *Census) add(e entry) {
+	switch {
+	case e.empty:
+		c.Empty++
+		return
+	case e.pair.Verdict == sofic.Conjugate:
+		c.Conjugate++
+	case e.pair.Verdict == sofic.NotConjugate:
+		c.NotConjugate++
+	default:
+		c.Unknown++
+	}
+	if e.pair.Certificate != nil {
+		c.Certificates[e.pair.Certificate.Kind]++
+	}
+	if !e.finite {
+		c.StrictlySofic++
+	}
+	if e.oneLayer {
+		c.OneLayer[e.pair.Verdict]++
+	}
+}

@@ -1,0 +1,104 @@
+package cellular
+
+import (
+	"context"
+	"slices"
+
+	"github.com/orient/orient/sofic"
+)
+
+// merge looks for one template, of the least radius, to replace the layers from
+// first to last. It must relate the layers round them in every way that they do
+// in a solution. It returns nil if there is none within the radius.
+func (r *reducer) merge(ctx context.Context, system sofic.System, rules chain, first, last int) (*Layer, error) {
+	ends := []int{last}
+	if first > 1 {
+		ends = []int{first - 1, last}
+	}
+	stack, err := system.Project(ctx, r.budget, ends...)
+	if err != nil {
+		return nil, err
+	}
+	// Moving the top layers sideways leaves the output shift as it is, so the new
+	// window may be centred on any cell that the old layers depended on.
+	centres := []int{0}
+	if first > 1 {
+		left, right := 0, 0
+		for _, old := range rules[first-1 : last] {
+			track := old.track()
+			left, right = left+track.Offset, right+track.Offset+track.Width-1
+		}
+		centres = nil
+		for centre := left; centre <= right; centre++ {
+			centres = append(centres, centre)
+		}
+		slices.SortStableFunc(centres, func(a, b int) int { return a*a - b*b })
+	}
+	for radius := range r.maxRadius + 1 {
+		for _, centre := range centres {
+			f := fitting{rule: rule{first: first == 1}, output: r.output, budget: r.budget}
+			if rules != nil {
+				f.below, f.above = rules[:first-1], rules[last:]
+			}
+			for offset := -radius; offset <= radius; offset++ {
+				if offset != 0 || first > 1 {
+					f.rule.offsets = append(f.rule.offsets, offset)
+				}
+			}
+			if f.required, err = f.rule.occurring(ctx, r.budget, stack, centre); err != nil {
+				return nil, err
+			}
+			if layer, err := f.fit(ctx); layer != nil || err != nil {
+				return layer, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+// occurring lists, in order, the patterns on r's offsets that occur in a stack:
+// a cell of its last track, with the cells of its first track round centre.
+func (r rule) occurring(ctx context.Context, budget sofic.Budget, stack *sofic.Stack, centre int) ([]pattern, error) {
+	if err := r.checkPatterns(ctx, budget); err != nil {
+		return nil, err
+	}
+	top := len(stack.Tracks) - 1
+	centre += stack.Tracks[0].Delay - stack.Tracks[top].Delay // in edges from the one that shows the cell
+	radius := slices.Max(append([]int{0}, r.offsets...))
+	left, right := min(0, centre-radius), max(0, centre+radius)
+	type position struct{ state, pattern int }
+	positions := map[position]bool{}
+	for state := range stack.States {
+		positions[position{state, 0}] = true
+	}
+	out := make([][]sofic.Edge, stack.States)
+	for _, e := range stack.Edges {
+		out[e.From] = append(out[e.From], e)
+	}
+	for t := left; t <= right; t++ {
+		input, reads := slices.BinarySearch(r.offsets, t-centre)
+		next := map[position]bool{}
+		for p := range positions {
+			for _, e := range out[p.state] {
+				column, cells := stack.Columns[e.Label], p.pattern
+				if reads {
+					cells |= column[0] << (len(r.offsets) - 1 - input)
+				}
+				if t == 0 {
+					cells |= column[top] << len(r.offsets)
+				}
+				next[position{e.To, cells}] = true
+			}
+			if err := budget.CheckWindows(ctx, len(next), "listing the patterns that occur"); err != nil {
+				return nil, err
+			}
+		}
+		positions = next
+	}
+	var patterns []pattern
+	for p := range positions {
+		patterns = append(patterns, pattern(p.pattern))
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns), nil
+}

@@ -1,0 +1,221 @@
+package sofic
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/orient/orient/sofic/internal/tuple"
+)
+
+// Word is a finite sequence of symbols.
+type Word []string
+
+// String joins the symbols, with spaces unless each is one character.
+func (w Word) String() string {
+	if slices.ContainsFunc(w, func(s string) bool { return utf8.RuneCountInString(s) != 1 }) {
+		return strings.Join(w, " ")
+	}
+	return strings.Join(w, "")
+}
+
+// Shift is a sofic shift, held as the minimal automaton of its words. It is
+// never modified, and its methods work within the budget it was made with.
+type Shift struct {
+	automaton Graph // state 0 starts; every state accepts
+	out       [][]Edge
+	budget    Budget
+}
+
+// New returns the shift of the labels on g's bi-infinite paths.
+func New(ctx context.Context, g Graph, budget Budget) (*Shift, error) {
+	if err := g.validate(); err != nil {
+		return nil, err
+	}
+	if err := budget.CheckStates(ctx, g.States, "the graph"); err != nil {
+		return nil, err
+	}
+	g, err := g.shrink(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if g, err = g.Determinize(ctx, budget, upTo(g.States)); err != nil {
+		return nil, err
+	}
+	if g, err = g.merge(ctx); err != nil {
+		return nil, err
+	}
+	return &Shift{g, g.out(), budget}, nil
+}
+
+// Determinize is the subset construction. The states of the result are the
+// given sets of states, in order, and then the non-empty sets they lead to.
+func (g Graph) Determinize(ctx context.Context, budget Budget, starts ...[]int) (Graph, error) {
+	var subsets tuple.Table
+	for _, start := range starts {
+		subsets.ID(slices.Compact(slices.Sorted(slices.Values(start)))...)
+	}
+	out, targets := g.out(), newBuckets(len(g.Alphabet))
+	result := Graph{Alphabet: g.Alphabet, Edges: []Edge{}}
+	for ; result.States < subsets.Len(); result.States++ {
+		for _, s := range subsets.At(result.States) {
+			for _, e := range out[s] {
+				targets.add(e.Label, e.To)
+			}
+		}
+		targets.drain(func(label int, set []int) {
+			slices.Sort(set)
+			result.Edges = append(result.Edges, Edge{result.States, subsets.ID(slices.Compact(set)...), label})
+		})
+		if err := budget.CheckStates(ctx, max(subsets.Load(), len(result.Edges)/edgesPerState), "the subset construction"); err != nil {
+			return Graph{}, err
+		}
+	}
+	return result, nil
+}
+
+// Alphabet returns the names of the symbols, including any that never occur.
+func (x *Shift) Alphabet() []string { return slices.Clone(x.automaton.Alphabet) }
+
+// Automaton returns the minimal deterministic automaton of the shift's words,
+// which starts at state 0 and accepts everywhere.
+func (x *Shift) Automaton() Graph {
+	return Graph{x.Alphabet(), x.automaton.States, slices.Clone(x.automaton.Edges)}
+}
+
+// Empty reports whether the shift has no points.
+func (x *Shift) Empty() bool { return len(x.automaton.Edges) == 0 }
+
+// step follows one symbol from a state. It gives -1 where there is no edge, and from -1.
+func (x *Shift) step(state, label int) int {
+	if state < 0 {
+		return -1
+	}
+	i, ok := slices.BinarySearchFunc(x.out[state], label, func(e Edge, label int) int { return e.Label - label })
+	if !ok {
+		return -1
+	}
+	return x.out[state][i].To
+}
+
+func (x *Shift) read(state int, word []int) int {
+	for _, label := range word {
+		state = x.step(state, label)
+	}
+	return state
+}
+
+// limit is the state after a left-infinite repetition of word. The follower
+// sets of its powers can only shrink, so they settle.
+func (x *Shift) limit(word []int) int {
+	state := 0
+	for next := x.read(0, word); next != state; next = x.read(state, word) {
+		state = next
+	}
+	return state
+}
+
+// Contains reports whether w occurs in some point.
+func (x *Shift) Contains(w Word) bool { return !x.Empty() && x.read(0, x.labels(w)) >= 0 }
+
+// ContainsRing reports whether w, repeated for ever both ways, is a point.
+func (x *Shift) ContainsRing(w Word) bool { return len(w) > 0 && x.limit(x.labels(w)) >= 0 }
+
+// Equal reports whether two shifts have the same points, matching symbols by name.
+func (x *Shift) Equal(y *Shift) bool {
+	if x.automaton.States != y.automaton.States || len(x.automaton.Edges) != len(y.automaton.Edges) {
+		return false
+	}
+	labels, twin := y.labels(x.automaton.Alphabet), slices.Repeat([]int{-1}, x.automaton.States)
+	twin[0] = 0
+	for _, e := range x.automaton.Edges { // in breadth-first order, so e.From has its twin
+		to := y.step(twin[e.From], labels[e.Label])
+		if to < 0 || len(x.out[e.From]) != len(y.out[twin[e.From]]) || twin[e.To] >= 0 && twin[e.To] != to {
+			return false
+		}
+		twin[e.To] = to
+	}
+	return true
+}
+
+// Includes reports whether every point that g presents is in the shift.
+func (x *Shift) Includes(ctx context.Context, g Graph) (bool, error) {
+	if err := g.validate(); err != nil {
+		return false, err
+	}
+	g = g.Trim()
+	out, labels := g.out(), x.labels(g.Alphabet)
+	var pairs tuple.Table
+	for s := range g.States {
+		pairs.ID(s, 0)
+	}
+	for i := 0; i < pairs.Len(); i++ {
+		pair := pairs.At(i)
+		for _, e := range out[pair[0]] {
+			to := x.step(pair[1], labels[e.Label])
+			if to < 0 {
+				return false, nil
+			}
+			pairs.ID(e.To, to)
+		}
+		if err := x.budget.CheckStates(ctx, pairs.Len(), "comparing two shifts"); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// labels numbers symbols, with -1 for one outside the alphabet.
+func (x *Shift) labels(w Word) []int {
+	number := make(map[string]int, len(x.automaton.Alphabet))
+	for i, name := range x.automaton.Alphabet {
+		number[name] = i + 1
+	}
+	labels := make([]int, len(w))
+	for i, name := range w {
+		labels[i] = number[name] - 1
+	}
+	return labels
+}
+
+func spell(alphabet []string, labels []int) Word {
+	w := make(Word, len(labels))
+	for i, label := range labels {
+		w[i] = alphabet[label]
+	}
+	return w
+}
+
+func upTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// buckets sorts numbers by label at a cost that does not grow with the alphabet.
+type buckets struct {
+	lists [][]int
+	used  []int
+}
+
+func newBuckets(labels int) *buckets { return &buckets{lists: make([][]int, labels)} }
+
+func (b *buckets) add(label int, values ...int) {
+	if len(b.lists[label]) == 0 {
+		b.used = append(b.used, label)
+	}
+	b.lists[label] = append(b.lists[label], values...)
+}
+
+// drain visits the lists in order of label, and empties them.
+func (b *buckets) drain(visit func(label int, list []int)) {
+	slices.Sort(b.used)
+	for _, label := range b.used {
+		visit(label, b.lists[label])
+		b.lists[label] = b.lists[label][:0]
+	}
+	b.used = b.used[:0]
+}
