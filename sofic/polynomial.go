@@ -2,6 +2,7 @@ package sofic
 
 import (
 	"fmt"
+	"iter"
 	"math/big"
 	"regexp"
 	"slices"
@@ -15,9 +16,11 @@ type Polynomial []*big.Int
 
 func one() Polynomial { return Polynomial{big.NewInt(1)} }
 
-func (p Polynomial) String() string {
+func (p Polynomial) String() string { return write(slices.Backward(p)) }
+
+func write(terms iter.Seq2[int, *big.Int]) string {
 	var text strings.Builder
-	for power, c := range slices.Backward(p) {
+	for power, c := range terms {
 		if c.Sign() == 0 {
 			continue
 		}

@@ -16,7 +16,13 @@ type Zeta struct {
 }
 
 func (z Zeta) String() string {
-	return "(" + z.Numerator.String() + ") / (" + z.Denominator.String() + ")"
+	side := func(p Polynomial) string {
+		if len(p) == 1 {
+			return p.String()
+		}
+		return "(" + write(slices.All(p)) + ")"
+	}
+	return side(z.Numerator) + " / " + side(z.Denominator)
 }
 
 // Periodic returns p_1 to p_n, the coefficients of the logarithmic derivative.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/orient/orient/sofic"
 	"github.com/orient/orient/sofic/cellular"
+	"github.com/orient/orient/sofic/verify"
 )
 
 type figures struct {
@@ -42,7 +43,10 @@ func must[T any](value T, err error) T {
 func TestKnownCases(t *testing.T) {
 	for _, c := range knownCases(t) {
 		t.Run(c.Name, func(t *testing.T) {
-			analysis := must(sofic.Analyze(t.Context(), must(cellular.Parse(c.Network)), sofic.Options{}))
+			analysis := must(sofic.Analyze(t.Context(), must(cellular.Parse(c.Network)), sofic.Options{CodeWidth: 6}))
+			if _, err := verify.Analysis(t.Context(), must(json.Marshal(analysis)), sofic.Budget{}); err != nil {
+				t.Error(err)
+			}
 			var got figures
 			if err := json.Unmarshal(must(json.Marshal(analysis)), &got); err != nil {
 				t.Fatal(err)

@@ -156,9 +156,11 @@ func (n *Network) Reach() (left, right int) {
 	return left, right
 }
 
-// Local returns a test of whether a block meets every layer's condition at the
-// cell whose [Network.Reach] it covers. A block is a row of 0 (for -) and 1 for each layer.
-func (n *Network) Local() (func(block [][]int) bool, error) {
+// Local returns a test of whether a block meets the condition of the given
+// layer, or of every layer if that is 0, at the cell whose [Network.Reach] it
+// covers. A block is a row of 0 (for -) and 1 for each layer up to that one.
+// Patterns of all layers at once are tested whole.
+func (n *Network) Local(layer int) (func(block [][]int) bool, error) {
 	if err := n.Validate(); err != nil {
 		return nil, err
 	}
@@ -173,7 +175,7 @@ func (n *Network) Local() (func(block [][]int) bool, error) {
 	left, _ := n.Reach()
 	return func(block [][]int) bool {
 		for k, r := range rules {
-			if !r.admits(block[k][-left], r.inputs(nil, block[max(k-1, 0)], -left)) {
+			if (layer == 0 || layer == k+1) && !r.admits(block[k][-left], r.inputs(nil, block[max(k-1, 0)], -left)) {
 				return false
 			}
 		}

@@ -16,8 +16,8 @@ func Parse(data []byte) (*Network, error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), syntax)
 	}
-	// The last four only describe the network.
-	fields, err := object(data, "layers", "patterns", "name", "note", "margin", "lost_windows")
+	// All but the first two only describe the network.
+	fields, err := object(data, "layers", "patterns", "name", "note", "margin", "windows", "lost_windows", "wrong_windows")
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func object(data []byte, known ...string) (map[string]json.RawMessage, error) {
 		}
 		key, _ := token.(string)
 		if len(known) > 0 && !slices.Contains(known, key) {
-			return nil, fmt.Errorf("unknown field %.40q; the fields are %q", key, known)
+			return nil, fmt.Errorf("unknown field %.40q; use %q", key, known)
 		}
 		if fields[key] != nil {
 			return nil, fmt.Errorf("%.40q is given twice; keep one", key)

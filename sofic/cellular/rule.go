@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/orient/orient/sofic"
+	"github.com/orient/orient/sofic/internal/exact"
 )
 
 // alphabet names the outputs -1 and +1, which are the labels 0 and 1.
@@ -41,17 +41,17 @@ func (l Layer) rule(first bool) (rule, error) {
 
 // templateRule scales the template to integers, so that the inequality is exact.
 func (l Layer) templateRule(first bool) (rule, error) {
-	a, err := exact(l.A, `field "a"`)
+	a, err := decimal(l.A, `field "a"`)
 	if err != nil {
 		return rule{}, err
 	}
-	z, err := exact(l.Z, `field "z"`)
+	z, err := decimal(l.Z, `field "z"`)
 	if err != nil {
 		return rule{}, err
 	}
 	r, numbers := rule{first: first}, []*big.Rat{a, z}
 	for _, offset := range l.Neighbourhood() {
-		weight, err := exact(l.Weights[offset], fmt.Sprintf(`field "weights": offset %d`, offset))
+		weight, err := decimal(l.Weights[offset], fmt.Sprintf(`field "weights": offset %d`, offset))
 		switch {
 		case err != nil:
 			return rule{}, err
@@ -62,7 +62,8 @@ func (l Layer) templateRule(first bool) (rule, error) {
 		}
 	}
 	a.Sub(a, big.NewRat(1, 1))
-	t, sum := template(integers(numbers)), new(big.Int)
+	scaled, _ := exact.Integers(numbers)
+	t, sum := template(scaled), new(big.Int)
 	r.admits = func(y int, u []int) bool { return t.slack(sum, y, u).Sign() > 0 }
 	return r, nil
 }
@@ -87,32 +88,15 @@ func (t template) slack(sum *big.Int, y int, u []int) *big.Int {
 	return sum
 }
 
-var decimal = regexp.MustCompile(`^-?(0|[1-9]\d{0,999})(\.\d{1,1000})?([eE][-+]?\d{1,3})?$`)
-
-func exact(number json.Number, name string) (*big.Rat, error) {
+func decimal(number json.Number, name string) (*big.Rat, error) {
 	if number == "" {
 		return nil, fmt.Errorf("%s is missing; give a number", name)
 	}
-	if !decimal.MatchString(string(number)) {
+	value, ok := exact.Decimal(string(number))
+	if !ok {
 		return nil, fmt.Errorf("%s must be a number such as -1.25, with an exponent under 1000, not %s", name, excerpt(string(number)))
 	}
-	value, _ := new(big.Rat).SetString(string(number))
 	return value, nil
-}
-
-// integers multiplies numbers by their least common denominator.
-func integers(numbers []*big.Rat) []*big.Int {
-	common := big.NewInt(1)
-	for _, x := range numbers {
-		shared := new(big.Int).GCD(nil, nil, common, x.Denom())
-		common.Mul(common, shared.Quo(x.Denom(), shared))
-	}
-	scaled := make([]*big.Int, len(numbers))
-	for i, x := range numbers {
-		scaled[i] = new(big.Int).Quo(common, x.Denom())
-		scaled[i].Mul(scaled[i], x.Num())
-	}
-	return scaled
 }
 
 func (l Layer) patternRule(first bool) (rule, error) {

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/sofic"
+	"github.com/orient/orient/sofic/cellular"
+)
+
+func init() { commands = append(commands, soficCommand) }
+
+func soficCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "sofic",
+		Short:   "Prove which layers of a network are conjugate or removable",
+		Example: "  orient sofic analyze examples/sofic/example-1.json",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(soficAnalyzeCommand(c), soficVerifyCommand(c), soficReduceCommand(c), soficCensusCommand(c),
+		soficLearnCommand(c), soficPatternsCommand(c), soficSimulateCommand(c))
+	return cmd
+}
+
+// soficCount is a whole number that is checked against a range as the command line is read.
+type soficCount struct {
+	value       *int
+	least, most int
+}
+
+func (f soficCount) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < f.least || n > f.most {
+		return fmt.Errorf("give a whole number from %d to %d", f.least, f.most)
+	}
+	*f.value = n
+	return nil
+}
+
+func (f soficCount) String() string { return strconv.Itoa(*f.value) }
+func (soficCount) Type() string     { return "N" }
+
+// soficTimeout is a positive duration.
+type soficTimeout struct{ *time.Duration }
+
+func (f soficTimeout) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return errors.New("give a time such as 30s or 5m")
+	}
+	*f.Duration = d
+	return nil
+}
+
+func (soficTimeout) Type() string { return "TIME" }
+
+// registerSoficBudget adds the flags of a budget, whose defaults are its values now.
+func registerSoficBudget(cmd *cobra.Command, b *sofic.Budget) {
+	const most = 1 << 40
+	flags := cmd.Flags()
+	flags.Var(soficCount{&b.States, 1, most}, "max-states", "most states in any one automaton")
+	flags.Var(soficCount{&b.Windows, 1, most}, "max-windows", "most windows or local patterns in any one table")
+	flags.Var(soficCount{&b.Order, 1, most}, "max-order", "most rows of a matrix whose characteristic polynomial is taken")
+	flags.Var(soficCount{&b.Steps, 1, most}, "max-steps", "most steps in any one search")
+	flags.Var(soficTimeout{&b.Time}, "timeout", "most time for the work")
+}
+
+// readSoficFile reads a JSON file, or standard input for "-".
+func readSoficFile(c *console, path string) ([]byte, error) {
+	const most = 256 << 20
+	in := c.in
+	if path != "-" {
+		if models.IsFile(path) {
+			return nil, fmt.Errorf("%s is a model, which only 'sofic analyze' takes; give a JSON file", path)
+		}
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, fmt.Errorf("%w; check the path", err)
+		}
+		defer func() { _ = f.Close() }() // only read
+		in = f
+	}
+	data, err := io.ReadAll(io.LimitReader(in, most+1))
+	if len(data) > most {
+		return nil, fmt.Errorf("%s is over 256 MiB; give a JSON file of a network or an analysis", path)
+	}
+	return data, err
+}
+
+func readSoficNetwork(c *console, path string) (*cellular.Network, error) {
+	data, err := readSoficFile(c, path)
+	if err != nil {
+		return nil, err
+	}
+	n, err := cellular.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return n, nil
+}
+
+func writeSoficLayers(w io.Writer, layers []cellular.Layer) {
+	for k, layer := range layers {
+		fmt.Fprintf(w, "layer %d\t%v\n", k+1, layer)
+	}
+}

@@ -1,0 +1,88 @@
+package sofic_test
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/orient/orient/sofic"
+	"github.com/orient/orient/sofic/verify"
+)
+
+// independent stacks two shifts that have nothing to do with each other.
+func independent(a, b sofic.Graph) *sofic.Stack {
+	s := &sofic.Stack{Tracks: []sofic.Track{{Alphabet: a.Alphabet}, {Alphabet: b.Alphabet}}, States: a.States * b.States}
+	for _, e := range a.Edges {
+		for _, f := range b.Edges {
+			s.Edges = append(s.Edges, sofic.Edge{From: e.From*b.States + f.From, To: e.To*b.States + f.To, Label: len(s.Columns)})
+			s.Columns = append(s.Columns, []int{e.Label, f.Label})
+		}
+	}
+	return s
+}
+
+func verified(t *testing.T, system sofic.System, options sofic.Options) sofic.Pair {
+	t.Helper()
+	analysis := must(sofic.Analyze(t.Context(), system, options))
+	if _, err := verify.Analysis(t.Context(), must(json.Marshal(analysis)), sofic.Budget{}); err != nil {
+		t.Fatalf("%s: %v", analysis.Source, err)
+	}
+	return analysis.Pairs[0]
+}
+
+func TestEachInvariantDecides(t *testing.T) {
+	cycle := "0a1 1a2 2a3 3a4 4a5 5a6 6a7 7a8 "
+	for _, c := range []struct {
+		x, y string
+		kind sofic.Kind
+	}{
+		{"0a0 0b0", "0a0 0b1 1a0", sofic.ByPeriodicPoints},
+		{cycle + "8b0", cycle + "8a9 9b0", sofic.ByPeriodicPoints}, // by the zeta function, at period 9
+		{cycle + "8b0", cycle + "8b0 8c0", sofic.ByEntropy},
+		{"0a0 0b1 1a1", "0a0", sofic.ByFiniteType},
+		{"0a0 0c1 1b1", "0a0 1b1", sofic.ByConnections},
+		{"0a0 0c1 0b1 1b1", "0a0 0b1 1b1", sofic.ByConnections},
+		{"0a0 0b1 1b0", "0a0 0b1 1b0 1b2 2b1", sofic.ByEquality},
+	} {
+		pair := verified(t, independent(parse(c.x), parse(c.y)), sofic.Options{})
+		if pair.Certificate == nil || pair.Certificate.Kind != c.kind {
+			t.Errorf("%q and %q: %s, want a certificate of kind %s", c.x, c.y, pair.Reason, c.kind)
+		}
+	}
+}
+
+// A shift is conjugate to the shift of its overlapping pairs, so no invariant may tell them apart.
+func TestRecodedShiftsAreConjugate(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 1))
+	for range 100 {
+		g := randomGraph(random)
+		pairs := sofic.Rule{Alphabet: strings.Fields("aa ab ac ba bb bc ca cb cc"), Offset: random.IntN(5) - 2, Width: 2,
+			Allowed: func(w []int) []int { return []int{3*w[0] + w[1]} }}
+		joint := must(g.Stack().Extend(t.Context(), sofic.Budget{}, 1, pairs))
+		if pair := verified(t, joint, sofic.Options{}); pair.Verdict != sofic.Conjugate || *pair.Natural == (g.Trim().States == 0) {
+			t.Fatalf("%+v: %+v", g, pair)
+		}
+		if pair := verified(t, independent(g, joint.Graph(2)), sofic.Options{}); pair.Verdict != sofic.Conjugate {
+			t.Fatalf("%+v, without the joint graph: %+v", g, pair)
+		}
+	}
+}
+
+func TestRandomVerdictsAreVerified(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 1))
+	for range 300 {
+		verified(t, independent(randomGraph(random), randomGraph(random)), sofic.Options{CodeWidth: 3})
+	}
+}
+
+func TestASearchPastItsBudgetIsUnknown(t *testing.T) {
+	system := independent(parse("0a0 0b1 1a0"), parse("0a0 0b1 1c0"))
+	if pair := verified(t, system, sofic.Options{}); pair.Verdict != sofic.Conjugate {
+		t.Fatalf("got %+v", pair)
+	}
+	pair := verified(t, system, sofic.Options{Budget: sofic.Budget{Steps: 1}})
+	if pair.Verdict != sofic.Unknown || pair.Certificate != nil || !strings.Contains(pair.Reason, "--max-steps") {
+		t.Errorf("got %+v", pair)
+	}
+}
