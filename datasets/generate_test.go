@@ -99,7 +99,7 @@ func TestDistributions(t *testing.T) {
 			x[i] = float64(p.Train.X.Row(row)[i] - p.Geometry.Centres.Data[i])
 		}
 		length := math.Hypot(x[0], math.Hypot(x[1], x[2]))
-		volumes, heights = append(volumes, math.Pow(length/2, 3)), append(heights, (1+x[row%3]/length)/2)
+		volumes, heights = append(volumes, length*length*length/8), append(heights, (1+x[row%3]/length)/2)
 	}
 	for _, z := range open(t, "sparse", options{}).Train.X.Data {
 		quantiles = append(quantiles, math.Erfc(-float64(z)/math.Sqrt2)/2)

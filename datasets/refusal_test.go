@@ -42,6 +42,8 @@ func TestRefusals(t *testing.T) {
 		"infinity":              {text: "a,class\n1,x\n-Inf,y\n", want: []string{"line 3", "infinite", `--missing="-Inf"`}},
 		"beyond float32":        {text: "a,class\n1e39,x\n", want: []string{"line 2", "3.4e38"}},
 		"header or outlier":     {text: "2019,2020,2021\n" + numbers("%d,3,1"), want: []string{"--header or --no-header"}},
+		"header or rising row":  {text: "10,20,30,40\n25,6,70,0\n8,39,1,1\n", want: []string{"--header or --no-header"}},
+		"a long last row":       {text: "a,b,class\n1,2,x\n3,4,y,5\n", want: []string{`line 3 ("3 4 y 5") has 4 columns`}},
 		"header or rare class":  {text: "7,3,kind\n" + numbers("%d,3,a"), want: []string{"--header or --no-header"}},
 		"name or number":        {text: "0,1,2,3\n.5,6,7,1\n", opts: options{Label: "3"}, want: []string{"name=3 or number=3"}},
 		"no such label":         {text: iris(t), opts: options{Label: "kind"}, want: []string{`"kind" for --label`, "sepal_length_cm"}},

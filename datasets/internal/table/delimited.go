@@ -125,11 +125,17 @@ func trial(head [][]byte, s *splitter) (widths []int, clean float64) {
 	return widths, clean / float64(max(all, 1))
 }
 
-// usualWidth is the commonest width in the later half, which titles do not reach; the wider wins a tie.
+// usualWidth is the commonest width in the later half, which titles do not
+// reach. The earlier half settles a tie, less its lone cells, and then the wider wins.
 func usualWidth(widths []int) int {
-	counts, usual := map[int]int{}, 0
-	for _, w := range widths[len(widths)/2:] {
-		if counts[w]++; counts[w] > counts[usual] || counts[w] == counts[usual] && w > usual {
+	votes, usual := map[int]int{}, 0
+	for i, w := range widths {
+		if i >= len(widths)/2 {
+			votes[w] += len(widths)
+		} else if w > 1 {
+			votes[w]++
+		}
+		if votes[w] > votes[usual] || votes[w] == votes[usual] && w > usual {
 			usual = w
 		}
 	}

@@ -58,6 +58,7 @@ type evidence struct {
 	words     int       // words over columns of numbers
 	numbers   []float32 // the record's numbers
 	outliers  int       // those far from their column's
+	lastApart bool      // the last cell is a number outside its column's range
 	fractions bool      // some column under a number has fractions
 	recurring int       // words that are values of their column
 	novel     int       // words over columns in which every other value repeats
@@ -72,6 +73,7 @@ func (g *grid) weigh(r Record, below []Record) (e evidence) {
 		case g.missing(cell), p.numeric() && IsMissingNumber(cell):
 		case number:
 			e.numbers, e.fractions = append(e.numbers, x), e.fractions || p.fractions > 0
+			e.lastApart = j == g.right-1 && p.numbers > 1 && (x < p.low || x > p.high)
 			if span := p.high - p.low; p.numbers >= fairSample && (x < p.low-span || x > p.high+span) {
 				e.outliers++
 			}
@@ -119,7 +121,7 @@ func (g *grid) judge(r Record, below []Record) verdict {
 		return unsure
 	case g.opts.Model != nil:
 		return isData // a header of numbers would have matched the model's
-	case e.novel > 0, n > 1 && 2*e.outliers > n:
+	case e.novel > 0, n > 1 && 2*e.outliers > n, e.lastApart && isAscending(e.numbers) && (n > 3 || len(below) >= fairSample):
 		return unsure
 	case counts && (e.fractions || len(below) >= fairSample), e.fractions && n > 3 && isCounting(e.numbers[:n-1]):
 		return unsure
