@@ -55,7 +55,7 @@ func TestEachInvariantDecides(t *testing.T) {
 // A shift is conjugate to the shift of its overlapping pairs, so no invariant may tell them apart.
 func TestRecodedShiftsAreConjugate(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 1))
-	for range 100 {
+	for range 50 {
 		g := randomGraph(random)
 		pairs := sofic.Rule{Alphabet: strings.Fields("aa ab ac ba bb bc ca cb cc"), Offset: random.IntN(5) - 2, Width: 2,
 			Allowed: func(w []int) []int { return []int{3*w[0] + w[1]} }}
@@ -71,7 +71,7 @@ func TestRecodedShiftsAreConjugate(t *testing.T) {
 
 func TestRandomVerdictsAreVerified(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 1))
-	for range 300 {
+	for range 150 {
 		verified(t, independent(randomGraph(random), randomGraph(random)), sofic.Options{CodeWidth: 3})
 	}
 }

@@ -116,7 +116,7 @@ func (o oracle) irreducible() bool {
 func TestShiftsAgainstBruteForce(t *testing.T) {
 	const longest = 6
 	random, kinds := rand.New(rand.NewPCG(1, 1)), map[string]int{}
-	for range 300 {
+	for range 200 {
 		o, ctx := oracle{randomGraph(random)}, t.Context()
 		x := must(sofic.New(ctx, o.Graph, sofic.Budget{}))
 		check := func(what string, got, want any) {

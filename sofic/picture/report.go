@@ -93,6 +93,9 @@ func addLayer(page *report.Page, layer sofic.Layer) {
 	switch {
 	case g.States == 0:
 	case g.States <= mostStates:
+		if i := slices.Index(names, "-"); i >= 0 {
+			names[i] = "−" // a hyphen is lost against its arrow
+		}
 		states, edges := make([]string, g.States), make([]report.Edge, len(g.Edges))
 		for s := range states {
 			states[s] = strconv.Itoa(s)

@@ -81,20 +81,19 @@ func nearestOf(n *cellular.Network) (*nearest, error) {
 		}
 	}
 	left, right := n.Reach()
+	first, err := n.Local(1)
+	if err != nil {
+		return nil, err
+	}
+	second, err := n.Local(2)
+	if err != nil {
+		return nil, err
+	}
+	row := func(cells ...int) []int { return cells[left+1 : right+2] }
 	var b nearest
 	for p := range 8 {
-		cells := []int{p >> 2, p >> 1 & 1, p & 1}
-		blocks := [][][]int{{cells}, {{cells[1], 0, cells[2]}, slices.Repeat(cells[:1], 3)}}
-		for k, block := range blocks {
-			for row := range block {
-				block[row] = block[row][left+1 : right+2]
-			}
-			holds, err := n.Local(k + 1)
-			if err != nil {
-				return nil, err
-			}
-			[]*[8]bool{&b.first, &b.second}[k][p] = holds(block)
-		}
+		x, y, z := p>>2, p>>1&1, p&1
+		b.first[p], b.second[p] = first([][]int{row(x, y, z)}), second([][]int{row(y, 0, z), row(0, x, 0)})
 	}
 	return &b, nil
 }
@@ -160,63 +159,4 @@ func subsets(ctx context.Context, g sofic.Graph, budget sofic.Budget) (sofic.Gra
 		singles[s] = []int{s}
 	}
 	return g.Determinize(ctx, budget, singles...)
-}
-
-// section2 returns nil unless the network has the shape that section II treats.
-func section2(ctx context.Context, n *cellular.Network, budget sofic.Budget) (*Section2, error) {
-	b, err := nearestOf(n)
-	if b == nil {
-		return nil, err
-	}
-	theirs, ours, err := b.shifts(ctx, n, budget)
-	if err != nil {
-		return nil, err
-	}
-	s := &Section2{Exact: theirs.Equal(ours)}
-	if s.Entropy, err = entropy(ctx, theirs); err != nil {
-		return nil, err
-	}
-	if s.SoundEntropy, err = entropy(ctx, ours); err != nil {
-		return nil, err
-	}
-	s.Matrices, err = b.matrices(ctx, budget)
-	return s, err
-}
-
-func (b *nearest) shifts(ctx context.Context, n *cellular.Network, budget sofic.Budget) (theirs, ours *sofic.Shift, err error) {
-	if theirs, err = b.shift(ctx, budget); err != nil {
-		return nil, nil, err
-	}
-	ours, err = sofic.LayerShift(ctx, n, 2, budget)
-	return theirs, ours, err
-}
-
-func entropy(ctx context.Context, x *sofic.Shift) (*float64, error) {
-	growth, err := x.Growth(ctx)
-	if err != nil || x.Empty() {
-		return nil, err
-	}
-	return new(growth.Entropy()), nil
-}
-
-// Inexact counts the [cellular.NearestNetworks] whose output shift the matrix of equation (5) gets wrong.
-func Inexact(ctx context.Context, budget sofic.Budget) (count int, err error) {
-	networks, err := cellular.NearestNetworks(ctx)
-	if err != nil {
-		return 0, err
-	}
-	for _, n := range networks {
-		b, err := nearestOf(n)
-		if err != nil {
-			return 0, err
-		}
-		theirs, ours, err := b.shifts(ctx, n, budget)
-		if err != nil {
-			return 0, err
-		}
-		if !theirs.Equal(ours) {
-			count++
-		}
-	}
-	return count, nil
 }

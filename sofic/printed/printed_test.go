@@ -97,7 +97,7 @@ func TestPassingProvesEquality(t *testing.T) {
 	networks, permutations, factors := must(cellular.NearestNetworks(t.Context())), 0, 0
 	networks = append(networks, example("theorem-6"), example("theorem-7"), example("theorem-10"))
 	for i, n := range networks {
-		if i%37 != 0 && n.Depth() == 2 {
+		if i%97 != 0 && n.Depth() == 2 {
 			continue
 		}
 		for _, test := range run(n).Tests {

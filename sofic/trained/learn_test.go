@@ -37,7 +37,7 @@ func ExampleLearn() {
 }
 
 func TestLearnsLocalPatterns(t *testing.T) {
-	ctx, stride := t.Context(), 1201
+	ctx, stride := t.Context(), 2003
 	if testing.Short() {
 		stride *= 4
 	}

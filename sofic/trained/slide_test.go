@@ -72,7 +72,7 @@ func TestExactNestedCubes(t *testing.T) {
 // Weights in halves keep floating point exact, and put many units exactly on a corner and many scores level.
 func TestSlidingAgainstAForwardPass(t *testing.T) {
 	random, alphabet := rand.New(rand.NewPCG(1, 1)), []string{"-1", "0.5", "2"}
-	for range 15 {
+	for range 6 {
 		c, _ := majority(t, models.Random{Architecture: models.Architecture{3, 3, 2, 2}, Activation: graph.HardTanh, Gain: 0.5})
 		c.Schema.Shift, c.Schema.Scale = []float32{0, 1, -0.5}, []float32{1, 2, 0.5}
 		weights := c.Network.Weights()

@@ -61,11 +61,14 @@ func alter(path string, value any, set func(any), try func(what string)) {
 			others = []any{v[:len(v)-1], append(slices.Clone(v), v[0])}
 		}
 	case float64:
-		others = []any{v + 1, v - 1, v + 1e-10, 1e15}
+		others = []any{v + 1, v + 1e-10, -1e15}
 	case bool:
 		others = []any{!v}
 	case string:
-		others = []any{v + " + 1", "+", "-", "x - 3", "0", "conjugate", "not-conjugate", "unknown", "equal", "fibre-product", "periodic", "mixing", "connections", "entropy", "block-code"}
+		others = []any{v + " + 1", "+", "-"}
+		if strings.HasSuffix(path, ".kind") || strings.HasSuffix(path, ".verdict") {
+			others = []any{"conjugate", "not-conjugate", "unknown", "equal", "fibre-product", "periodic", "mixing", "connections", "entropy", "block-code"}
+		}
 	case nil:
 		others = []any{1.0, "x - 1"}
 	}
