@@ -109,6 +109,9 @@ func (f *autoencodeFlags) run(ctx context.Context, c *console, source string) er
 	if err != nil {
 		return err
 	}
+	if f.init == "random" && run.Epochs > 0 && r.CodeWidth < t.model.Schema.Width() && r.PCATrainMSE < r.TrainMSE && !f.mirror.standardise {
+		c.notef("PCA mirrors these rows better; if a few columns dwarf the rest, try --standardise, and otherwise more --epochs or --weight-decay 0")
+	}
 	if f.report != "" {
 		if err := t.writeReport(ctx, backend, f.report, r, run); err != nil {
 			return err

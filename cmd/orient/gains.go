@@ -123,8 +123,8 @@ func (r gainsResult) findings() []string {
 		return []string{"The paper's claim is tested when gains 0.5 and 5 both have a rate at which no run diverged."}
 	}
 	verdict := map[autoencoder.Verdict]string{
-		autoencoder.Better:  "Gain 0.5 trains better than 5, as the paper claims: every seed's error is lower.",
-		autoencoder.Worse:   "Gain 0.5 trains worse than 5, against the paper's claim: every seed's error is higher.",
+		autoencoder.Better:  "Gain 0.5 trains better than 5, as the paper claims: with each at its best rate, every seed's error is lower.",
+		autoencoder.Worse:   "Gain 0.5 trains worse than 5, against the paper's claim: with each at its best rate, every seed's error is higher.",
 		autoencoder.Unclear: "These seeds do not tell gain 0.5 from 5, so the paper's claim is not shown.",
 	}[r.Claim.Verdict]
 	lines := []string{verdict}
