@@ -89,7 +89,7 @@ type intervalLayer struct {
 func newIntervalLayers(n *models.Network) (layers []intervalLayer) {
 	for _, l := range n.Layers {
 		ku := float64(l.Weight.Cols+3) * roundoff
-		bounded := intervalLayer{Layer: l, weight: dense(l.Weight, 0, l.Weight.Rows).RawMatrix().Data, gamma: ku / max(1-ku, 0)}
+		bounded := intervalLayer{Layer: l, weight: widen(l.Weight.Data), gamma: ku / max(1-ku, 0)}
 		for _, w := range bounded.weight {
 			bounded.size = append(bounded.size, math.Abs(w))
 		}

@@ -85,7 +85,7 @@ func (m *Model) Certify(ctx context.Context, d *datasets.Dataset, effort Effort)
 		return nil, err
 	}
 	g := group(d, x)
-	s := worstSearch{kdTree: newKDTree(x, g.of, bounds), ratio: -1}
+	s := worstSearch{kdTree: newKDTree(x, indices(x.Rows), g.of, bounds), ratio: -1}
 	decided, err := s.run(ctx, budget)
 	if err != nil {
 		return nil, err

@@ -27,21 +27,43 @@ func group(d *datasets.Dataset, x datasets.Matrix) grouping {
 		return grouping{"classes", d.Labels, func(c int32) string { return d.Classes[c] }}
 	}
 	of, first := make([]int32, x.Rows), map[string]int32{}
-	var key []byte
 	for row := range of {
-		key = key[:0]
-		for _, v := range x.Row(row) {
-			if v == 0 {
-				v = 0 // and not -0
-			}
-			key = binary.LittleEndian.AppendUint32(key, math.Float32bits(v))
+		key := point(x.Row(row))
+		if _, seen := first[key]; !seen {
+			first[key] = int32(row)
 		}
-		if _, seen := first[string(key)]; !seen {
-			first[string(key)] = int32(row)
-		}
-		of[row] = first[string(key)]
+		of[row] = first[key]
 	}
 	return grouping{"rows", of, func(c int32) string { return fmt.Sprint("line ", d.Line(int(c))) }}
+}
+
+// point packs x into a key that equal rows share.
+func point(x []float32) string {
+	key := make([]byte, 0, 4*len(x))
+	for _, v := range x {
+		if v == 0 {
+			v = 0 // and not -0
+		}
+		key = binary.LittleEndian.AppendUint32(key, math.Float32bits(v))
+	}
+	return string(key)
+}
+
+// withoutRepeats keeps two rows of a cluster at any one point, so that each
+// still has a neighbour there. A saturated layer puts whole clusters on a point.
+func withoutRepeats(x datasets.Matrix, clusters []int32) (rows []int32) {
+	type place struct {
+		point   string
+		cluster int32
+	}
+	seen := map[place]int{}
+	for row, cluster := range clusters {
+		key := place{point(x.Row(row)), cluster}
+		if seen[key]++; seen[key] <= 2 {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
 }
 
 func several(clusters []int32) bool {

@@ -150,13 +150,3 @@ func (e Exact) collect(schema *datasets.Schema, planes, clusters models.Layer, c
 	}
 	return m, nil
 }
-
-func means(x datasets.Matrix) []float64 {
-	mean := make([]float64, x.Cols)
-	for row := range x.Rows {
-		for j, v := range x.Row(row) {
-			mean[j] += float64(v) / float64(x.Rows)
-		}
-	}
-	return mean
-}

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/orient/orient/datasets"
 )
 
@@ -14,7 +12,7 @@ import (
 // stop. Unlike gonum's, its boxes know their cluster and their largest error,
 // which is what lets a search pass over most of them.
 type kdTree struct {
-	x        *mat.Dense
+	x        datasets.Matrix
 	clusters []int32
 	errors   []float64 // may be nil
 	root     *box
@@ -24,6 +22,7 @@ type kdTree struct {
 // box holds some rows, and is either a leaf or two smaller boxes.
 type box struct {
 	rows        []int32
+	points      []float64 // a leaf's rows, side by side in memory
 	low, high   []float64
 	cluster     int32 // of all the rows, or mixed
 	maxError    float64
@@ -37,18 +36,23 @@ const (
 	overhead = 8
 )
 
-func newKDTree(x datasets.Matrix, clusters []int32, errors []float64) *kdTree {
-	t := &kdTree{x: dense(x, 0, x.Rows), clusters: clusters, errors: errors}
-	t.root = t.enclose(indices(x.Rows))
+// newKDTree holds some rows of x, which it reorders. Any row of x can search it.
+func newKDTree(x datasets.Matrix, rows, clusters []int32, errors []float64) *kdTree {
+	t := &kdTree{x: x, clusters: clusters, errors: errors}
+	t.root = t.enclose(rows)
 	return t
 }
 
 func (t *kdTree) enclose(rows []int32) *box {
-	first := t.x.RawRowView(int(rows[0]))
-	b := &box{rows: rows, low: slices.Clone(first), high: slices.Clone(first), cluster: t.clusters[rows[0]]}
+	first := t.x.Row(int(rows[0]))
+	b := &box{rows: rows, low: widen(first), high: widen(first), cluster: t.clusters[rows[0]]}
 	for _, row := range rows {
-		for j, v := range t.x.RawRowView(int(row)) {
-			b.low[j], b.high[j] = min(b.low[j], v), max(b.high[j], v)
+		for j, v := range t.x.Row(int(row)) {
+			if v := float64(v); v < b.low[j] {
+				b.low[j] = v
+			} else if v > b.high[j] {
+				b.high[j] = v
+			}
 		}
 		if t.clusters[row] != b.cluster {
 			b.cluster = mixed
@@ -58,6 +62,7 @@ func (t *kdTree) enclose(rows []int32) *box {
 		}
 	}
 	if len(rows) <= leafRows {
+		b.points = widen(pick(t.x, rows).Data)
 		return b
 	}
 	widest := 0
@@ -66,17 +71,30 @@ func (t *kdTree) enclose(rows []int32) *box {
 			widest = j
 		}
 	}
-	along := func(row int32) float64 { return t.x.At(int(row), widest) }
-	slices.SortFunc(rows, func(i, j int32) int { return cmp.Compare(along(i), along(j)) })
-	// The widest gap near the median tends to fall between clusters, and keeps the depth logarithmic.
-	cut := len(rows) / 2
-	for i := len(rows) / 4; i <= len(rows)*3/4; i++ {
-		if along(rows[i])-along(rows[i-1]) > along(rows[cut])-along(rows[cut-1]) {
+	cut := t.divide(rows, widest)
+	b.left, b.right = t.enclose(rows[:cut]), t.enclose(rows[cut:])
+	return b
+}
+
+// divide sorts rows along an axis, and returns where to cut them: at the widest
+// gap near the median, which tends to fall between clusters and keeps the depth logarithmic.
+func (t *kdTree) divide(rows []int32, axis int) (cut int) {
+	type place struct {
+		at  float32
+		row int32
+	}
+	line := make([]place, len(rows))
+	for i, row := range rows {
+		line[i] = place{t.x.Row(int(row))[axis], row}
+	}
+	slices.SortFunc(line, func(a, b place) int { return cmp.Compare(a.at, b.at) })
+	cut = len(rows) / 2
+	for i, p := range line {
+		if rows[i] = p.row; i >= len(rows)/4 && i <= len(rows)*3/4 && p.at-line[i-1].at > line[cut].at-line[cut-1].at {
 			cut = i
 		}
 	}
-	b.left, b.right = t.enclose(rows[:cut]), t.enclose(rows[cut:])
-	return b
+	return cut
 }
 
 // side says whether a search is among the rows of a row's own cluster or of the others.
@@ -87,7 +105,7 @@ const own, foreign side = true, false
 // search visits a side's rows with their distances from row, nearer boxes first.
 // It enters only the boxes that wanted accepts, given a distance that none of their rows is under.
 func (t *kdTree) search(row int32, among side, wanted func(b *box, least float64) bool, visit func(other int32, distance float64)) {
-	x, cluster := t.x.RawRowView(int(row)), t.clusters[row]
+	x, cluster := widen(t.x.Row(int(row))), t.clusters[row]
 	cost := int64(len(x) + overhead)
 	least := func(b *box) float64 {
 		if b.cluster != mixed && side(b.cluster == cluster) != among {
@@ -102,10 +120,10 @@ func (t *kdTree) search(row int32, among side, wanted func(b *box, least float64
 		case distance < 0 || !wanted(b, distance):
 		case b.left == nil:
 			t.work += int64(len(b.rows))
-			for _, other := range b.rows {
+			for i, other := range b.rows {
 				if other != row && side(t.clusters[other] == cluster) == among {
 					t.work += cost
-					visit(other, between(x, t.x.RawRowView(int(other))))
+					visit(other, between(x, b.points[i*len(x):]))
 				}
 			}
 		default:
@@ -142,21 +160,4 @@ func between(x, y []float64) float64 {
 		even += (x[last] - y[last]) * (x[last] - y[last])
 	}
 	return math.Sqrt(even + odd)
-}
-
-func indices(n int) []int32 {
-	all := make([]int32, n)
-	for i := range all {
-		all[i] = int32(i)
-	}
-	return all
-}
-
-// pick returns a copy of some rows of x.
-func pick(x datasets.Matrix, rows []int32) datasets.Matrix {
-	picked := datasets.NewMatrix(len(rows), x.Cols)
-	for i, row := range rows {
-		copy(picked.Row(i), x.Row(int(row)))
-	}
-	return picked
 }

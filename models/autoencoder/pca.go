@@ -94,18 +94,3 @@ func leftAxes(a mat.Matrix) (*mat.Dense, error) {
 	svd.UTo(&u)
 	return &u, nil
 }
-
-func product(a, b mat.Matrix) *mat.Dense {
-	var p mat.Dense
-	p.Mul(a, b)
-	return &p
-}
-
-// dense returns some rows of x in float64.
-func dense(x datasets.Matrix, first, rows int) *mat.Dense {
-	data := make([]float64, rows*x.Cols)
-	for i, v := range x.Data[first*x.Cols:][:len(data)] {
-		data[i] = float64(v)
-	}
-	return mat.NewDense(rows, x.Cols, data)
-}

@@ -135,7 +135,7 @@ func quadrant(x []float32) string {
 // collide finds the collisions and the gap, from as many rows as the budget allows.
 func (s *Space) collide(ctx context.Context, x datasets.Matrix, g grouping, budget int64) error {
 	const countingWork = 512 // of a collision, so that the budget bounds their memory too
-	t, sizes := newKDTree(x, g.of, nil), map[int32]int{}
+	t, sizes := newKDTree(x, withoutRepeats(x, g.of), g.of, nil), map[int32]int{}
 	for _, cluster := range g.of {
 		sizes[cluster]++
 	}
