@@ -9,10 +9,11 @@ import (
 
 func main() {
 	ConstraintExpr("amd64")
-	avx512.product(4, 6, 4, 2, 1)
-	avx512.product(2, 8, 4, 2, 1)
-	avx512.product(1, 8, 4, 2, 1)
-	avx2.product(2, 6, 4, 2, 1)
+	avx512.product("product", false, 4, 6, 4, 2, 1)
+	avx512.product("product", false, 2, 8, 4, 2, 1)
+	avx512.product("product", false, 1, 8, 4, 2, 1)
+	avx512.product("tileProduct", true, 1, 12, 8, 4, 2, 1)
+	avx2.product("product", false, 2, 6, 4, 2, 1)
 	for _, x := range []isa{avx512, avx2} {
 		x.activations()
 		x.optimizers()

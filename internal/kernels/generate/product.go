@@ -7,6 +7,9 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
+// tileLine is the bytes in a row of a full tile.
+const tileLine = 4 * 64
+
 // rows addresses the rows of a matrix from its stride and three times that.
 type rows struct{ one, three register }
 
@@ -29,10 +32,13 @@ func (r rows) at(base register, i int) Mem {
 
 // product emits the kernel for a strip of C that is some vectors wide. It goes
 // down the strip in blocks, of the first height that fits, held in registers.
-func (x isa) product(vectors int, heights ...int) {
-	x.begin(fmt.Sprint("product", vectors*x.lanes), "c, a, b *float32, bias []float32, rows, depth, stride, aRow, aDepth, start int")
+//
+// An ofTile kernel takes A to be a full tile, whatever its strides say. Fixed
+// offsets let a broadcast stay one operation with its FMA, and need no registers.
+func (x isa) product(name string, ofTile bool, vectors int, heights ...int) {
+	x.begin(fmt.Sprint(name, vectors*x.lanes), "c, a, b *float32, bias []float32, rows, depth, stride, aRow, aDepth, start int")
 	p := strip{
-		isa: x, vectors: vectors,
+		isa: x, vectors: vectors, ofTile: ofTile,
 		c: integer("c"), a: integer("a"), bias: base("bias"),
 		stride: stride("stride"), aRows: newRows(stride("aRow")), aDepth: stride("aDepth"),
 	}
@@ -56,6 +62,7 @@ func (x isa) product(vectors int, heights ...int) {
 type strip struct {
 	isa
 	vectors                    int
+	ofTile                     bool
 	c, a, bias, stride, aDepth register
 	aRows                      rows
 }
@@ -95,7 +102,7 @@ func (p strip) start(height int, label func(string) string) [][]vector {
 // accumulate adds, for each k, column k of A times row k of B.
 func (p strip) accumulate(sums [][]vector, label string) {
 	b, depth, a := integer("b"), integer("depth"), []register{clone(p.a)}
-	if len(sums) > 4 {
+	if len(sums) > 4 && !p.ofTile {
 		a = append(a, GP64())
 		LEAQ(p.aRows.at(p.a, 4), a[1])
 	}
@@ -105,7 +112,10 @@ func (p strip) accumulate(sums [][]vector, label string) {
 		row = append(row, p.load(p.vectorAt(b, j)))
 	}
 	for i := range sums {
-		weight := p.aRows.at(a[i/4], i%4)
+		weight := Mem{Base: a[0], Disp: i * tileLine}
+		if !p.ofTile {
+			weight = p.aRows.at(a[i/4], i%4)
+		}
 		if p.vectors == 1 {
 			VFMADD231PS_BCST(weight, row[0], sums[i][0])
 			continue
@@ -131,5 +141,9 @@ func (p strip) store(sums [][]vector) {
 		}
 		ADDQ(p.stride, p.c)
 	}
-	LEAQ(p.aRows.at(p.a, len(sums)), p.a)
+	if p.ofTile {
+		ADDQ(U32(len(sums)*tileLine), p.a)
+	} else {
+		LEAQ(p.aRows.at(p.a, len(sums)), p.a)
+	}
 }
