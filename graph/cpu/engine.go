@@ -22,6 +22,7 @@ type engine struct {
 	kernels *kernels.Set
 	layouts []layout
 	size    int // of each buffer that the layouts describe
+	grain   int // shards are cut at multiples of this many rows
 
 	weights, m, v []float32
 	gradients     [][]float32 // by shard
@@ -40,21 +41,24 @@ type engine struct {
 type span struct{ param, from, to int }
 
 func newEngine(job graph.Job, plan *graph.Plan, set *kernels.Set, threads int) *engine {
-	e := &engine{job: job, plan: plan, sums: orderSums(plan.Sums), kernels: set}
+	e := &engine{job: job, plan: plan, sums: orderSums(plan.Sums), kernels: set, grain: block}
 	e.layouts, e.size = newLayouts(plan.Params)
 	threads = min(threads, maxShards)
 	if job.Batch > 0 {
 		// A power of two, so that the usual numbers of threads get equal shares.
 		affordable := 1 << (bits.Len(uint(max(2, shardBudget/e.size))) - 1)
-		tiles := tilesIn(job.Batch)
-		e.gradients = make([][]float32, min(maxShards, affordable, max(min(tiles, 4), tiles/2)))
+		if job.Batch <= block && e.size >= spanSize {
+			e.grain = block / 2 // a lone tile would leave the other threads idle
+		}
+		grains := e.grainsIn(job.Batch)
+		e.gradients = make([][]float32, min(maxShards, affordable, max(min(grains, 4), grains/2)))
 		threads = min(threads, affordable)
 	}
 	e.tiles = make([]*tile, max(1, int(min(float64(threads), memory.Limit()/4/e.tileBytes()))))
 	return e
 }
 
-func tilesIn(rows int) int { return (rows + block - 1) / block }
+func (e *engine) grainsIn(rows int) int { return (rows + e.grain - 1) / e.grain }
 
 func (e *engine) tileBytes() float64 {
 	units := block + e.job.Model.Outputs

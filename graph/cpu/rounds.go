@@ -17,10 +17,11 @@ type round struct {
 	x, outputs []float32
 }
 
-// shard returns the rows of a shard: an even share of the tiles.
-func (r *round) shard(i int) []int32 {
-	tiles := tilesIn(len(r.rows))
-	return r.rows[i*tiles/r.shards*block : min((i+1)*tiles/r.shards*block, len(r.rows))]
+// shard returns the rows of a shard: an even share of the round's grains.
+func (e *engine) shard(i int) []int32 {
+	r := &e.round
+	grains := e.grainsIn(len(r.rows))
+	return r.rows[i*grains/r.shards*e.grain : min((i+1)*grains/r.shards*e.grain, len(r.rows))]
 }
 
 // enter makes the caller's thread compute as the pool's do, until leave.
@@ -85,7 +86,7 @@ func (e *engine) differentiate(rows []int32, total int) {
 // overShards runs a task for each of at most limit shards of rows, and adds their scores in order.
 func (e *engine) overShards(rows []int32, total, limit int, share bool, task task) (score graph.Score) {
 	r := &e.round
-	r.rows, r.total, r.shards = rows, total, min(limit, tilesIn(len(rows)))
+	r.rows, r.total, r.shards = rows, total, min(limit, e.grainsIn(len(rows)))
 	e.pool.run(r.shards, share, task)
 	for _, s := range r.scores[:r.shards] {
 		score.Loss += s.Loss
@@ -96,7 +97,7 @@ func (e *engine) overShards(rows []int32, total, limit int, share bool, task tas
 
 func (t *tile) differentiateShard(shard int) {
 	var score graph.Score
-	rows := t.round.shard(shard)
+	rows := t.shard(shard)
 	for from := 0; from < len(rows); from += block {
 		t.load(rows[from:min(from+block, len(rows))])
 		score.Loss += t.run(t.plan.Steps, t.round.total)
@@ -147,7 +148,7 @@ func (e *engine) Score(rows []int32) (graph.Score, error) {
 
 func (t *tile) scoreShard(shard int) {
 	var score graph.Score
-	for rows := t.round.shard(shard); len(rows) > 0; rows = rows[t.rows:] {
+	for rows := t.shard(shard); len(rows) > 0; rows = rows[t.rows:] {
 		t.load(rows[:min(block, len(rows))])
 		score.Loss += t.run(t.plan.Steps[:t.plan.Forward+1], t.round.total)
 		score.Correct += t.correct(rows[:t.rows])
@@ -162,7 +163,7 @@ func (e *engine) Predict(outputs, x []float32) error {
 	defer leave(enter())
 	r := &e.round
 	r.x, r.outputs, r.total = x, outputs, len(x)/e.job.Model.Inputs
-	e.pool.run(tilesIn(r.total), e.worthSharing(r.total), (*tile).predictTile)
+	e.pool.run((r.total+block-1)/block, e.worthSharing(r.total), (*tile).predictTile)
 	r.x, r.outputs = nil, nil
 	return nil
 }
