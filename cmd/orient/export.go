@@ -28,9 +28,6 @@ func exportCommand(c *console) *cobra.Command {
 		Example: "  orient export iris.safetensors --out iris.onnx",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if sameFile(args[0], out) {
-				return usagef("--out would replace the model %s; name another file", out)
-			}
 			r, err := export(c, args[0], out)
 			if err != nil {
 				return err

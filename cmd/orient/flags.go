@@ -2,8 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/spf13/cobra"
 
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/atomicfile"
@@ -54,5 +57,28 @@ func checkWritable(paths ...string) error {
 func sameFile(a, b string) bool {
 	first, err := os.Stat(a)
 	second, _ := os.Stat(b)
-	return err == nil && second != nil && os.SameFile(first, second)
+	return err == nil && second != nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}
+
+// checkInputsSurvive refuses a command line that would write over a file it
+// reads. A model given by --from may be replaced by its successor.
+func checkInputsSurvive(cmd *cobra.Command, args []string) error {
+	value := func(name string) string {
+		if flag := cmd.Flags().Lookup(name); flag != nil {
+			return flag.Value.String()
+		}
+		return ""
+	}
+	for _, output := range []string{"out", "test-out", "report", "metrics", "checkpoint", "dot"} {
+		inputs := append([]string{value("test"), value("planes")}, args...)
+		if output != "out" {
+			inputs = append(inputs, value("from"))
+		}
+		for _, input := range inputs {
+			if sameFile(input, value(output)) {
+				return fmt.Errorf("--%s would replace %s, which this command reads; name another file", output, input)
+			}
+		}
+	}
+	return nil
 }

@@ -37,8 +37,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := rootCommand(c)
 	root.SetArgs(args)
 	started := false // cobra reports bad flags and arguments before any command starts
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkInputsSurvive(cmd, args))
 		started = err == nil
 		return err
 	}

@@ -48,7 +48,7 @@ func TestMPIRanksEndWithTheWeightsOfOneProcess(t *testing.T) {
 	// 256 rows in batches of 51 leave a last batch of one row.
 	for _, batch := range []int{64, 51} {
 		args := strings.Fields(fmt.Sprint("cubes:samples=1 --arch 4-12-64-8 --epochs 3 --device cpu --batch ", batch))
-		trained(t, append(args, "--out=alone")...)
+		runTrain(t, append(args, "--out=alone")...)
 		for _, ranks := range []int{2, 3} {
 			output := launched(t, mpirun(ranks, slices.Concat([]string{"train", "--json", "--out=shared"}, args)...))
 			if reports := strings.Count(output, `"architecture"`); reports != 1 {

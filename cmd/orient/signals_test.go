@@ -39,7 +39,7 @@ func TestAKilledOrInterruptedRunResumesToTheSameBytes(t *testing.T) {
 		t.Skip("several whole runs")
 	}
 	t.Chdir(t.TempDir())
-	trained(t, slices.Concat(longRun, []string{"--out=whole"})...)
+	runTrain(t, slices.Concat(longRun, []string{"--out=whole"})...)
 	resumable := slices.Concat(longRun, strings.Fields("--out=pieces --checkpoint=checkpoint --checkpoint-every=0s --resume"))
 	for i, signal := range []os.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL, os.Interrupt} {
 		cmd := startUntil(t, 2+7*i, slices.Concat([]string{"orient", "train"}, resumable)...)
@@ -58,7 +58,7 @@ func TestAKilledOrInterruptedRunResumesToTheSameBytes(t *testing.T) {
 
 func TestAFullDiskLeavesTheOldModel(t *testing.T) {
 	t.Chdir(t.TempDir())
-	trained(t, "cubes:dim=2,levels=1", "--out=model")
+	runTrain(t, "cubes:dim=2,levels=1", "--out=model")
 	old := contents(t, "model")
 	// A limit on the size of files fails a write part way, as a full disk does.
 	output, err := exec.Command("sh", "-c", "ulimit -f 4; exec orient train cubes:samples=1 --epochs 0 --out model").CombinedOutput()

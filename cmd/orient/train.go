@@ -153,9 +153,16 @@ func (f *trainFlags) openLike(ctx context.Context, c *console, schema *datasets.
 	if datasets.IsSpec(source) {
 		return f.data.open(ctx, c, source)
 	}
+	open := func(source string) (*datasets.Dataset, error) {
+		d, err := f.data.openFor(ctx, c, schema, source)
+		if err != nil {
+			return nil, err
+		}
+		return d.Labelled(), nil
+	}
 	p = &datasets.Problem{}
-	if p.Train, err = f.data.openFor(ctx, c, schema, source); err == nil && f.data.Test != "" {
-		p.Test, err = f.data.openFor(ctx, c, schema, f.data.Test)
+	if p.Train, err = open(source); err == nil && f.data.Test != "" {
+		p.Test, err = open(f.data.Test)
 	}
 	return p, err
 }

@@ -18,8 +18,8 @@ func invoke(t *testing.T, args ...string) (status int, stdout, stderr string) {
 	return run(t.Context(), args, strings.NewReader(""), &out, &log), out.String(), log.String()
 }
 
-// trained runs train and returns its result.
-func trained(t *testing.T, args ...string) (r trainResult) {
+// runTrain runs train and returns its result.
+func runTrain(t *testing.T, args ...string) (r trainResult) {
 	t.Helper()
 	status, stdout, stderr := invoke(t, append([]string{"train", "--json", "--device=cpu"}, args...)...)
 	if err := json.Unmarshal([]byte(stdout), &r); status != 0 || err != nil {
@@ -48,7 +48,7 @@ func TestRandomWeightsMeetThePaperOnRotatedCubes(t *testing.T) {
 	for architecture, paper := range map[string]float64{"4-12-256-8": 0.99672, "4-18-256-8": 0.99969} {
 		var accuracies []float64
 		for seed := 1; seed <= 5; seed++ {
-			accuracies = append(accuracies, *trained(t, rows, "--test", test, "--arch", architecture, fmt.Sprint("--seed=", seed)).TestAccuracy)
+			accuracies = append(accuracies, *runTrain(t, rows, "--test", test, "--arch", architecture, fmt.Sprint("--seed=", seed)).TestAccuracy)
 		}
 		if slices.Sort(accuracies); accuracies[2] < paper {
 			t.Errorf("%s: %v, and the paper has %g", architecture, accuracies, paper)
@@ -60,7 +60,7 @@ func TestADisturbedLargeNetworkRecovers(t *testing.T) {
 	if testing.Short() {
 		t.Skip("a large network")
 	}
-	r := trained(t, "cubes:dim=6,levels=2,samples=5,test=2", "--perturb=0.25", "--epochs=5")
+	r := runTrain(t, "cubes:dim=6,levels=2,samples=5,test=2", "--perturb=0.25", "--epochs=5")
 	if r.Architecture != "6-18-4096-32" || *r.InitialTestAccuracy >= 0.9 || *r.TestAccuracy < 0.99 {
 		t.Errorf("%s went from %g to %g", r.Architecture, *r.InitialTestAccuracy, *r.TestAccuracy)
 	}
@@ -69,7 +69,7 @@ func TestADisturbedLargeNetworkRecovers(t *testing.T) {
 func TestBadInputIsAClearErrorAndKeepsTheModel(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const cubes = "cubes:dim=2,levels=1"
-	trained(t, cubes, "--epochs=0", "--out=model", "--checkpoint=checkpoint")
+	runTrain(t, cubes, "--epochs=0", "--out=model", "--checkpoint=checkpoint")
 	model := contents(t, "model")
 	for name, text := range map[string]string{
 		"empty.csv": "", "ragged.csv": "a,b,class\n1,2,x\n3,y\n4,5,y\n", "one.csv": "a,class\n1,x\n2,x\n",
@@ -107,6 +107,7 @@ func TestBadInputIsAClearErrorAndKeepsTheModel(t *testing.T) {
 		{cubes + " --from one.csv", exitFailure, "not an orient model"},
 		{cubes + " --from checkpoint", exitFailure, `kind "checkpoint"`},
 		{"cubes:dim=20,levels=2", exitFailure, "of memory"},
+		{"one.csv --metrics one.csv", exitUsage, "would replace one.csv"},
 		{"empty.csv", exitFailure, "empty.csv"},
 		{"ragged.csv", exitFailure, "line 3"},
 		{"one.csv", exitFailure, "only one class"},
