@@ -12,7 +12,7 @@ import (
 )
 
 // Effort scales the work after which a search among pairs of rows gives up. The
-// work is counted and not timed, so results repeat. Zero means 1: a few seconds of one core.
+// work is counted and not timed, so results repeat. Zero means 1: about two billion coordinates compared.
 type Effort float64
 
 func (e Effort) budget() (int64, error) {
