@@ -159,7 +159,7 @@ func (f *autoencodeFlags) prepare(ctx context.Context, c *console, source string
 		return t, err
 	}
 	if t.options = t.model.Options(p.Train.X.Rows); f.from != "" || f.init == "exact" {
-		t.options = train.FromWeights(t.model.Network)
+		t.options = t.model.FineTuning()
 	}
 	if f.perturb != 0 {
 		err = t.model.Network.Perturb(f.perturb, seed)

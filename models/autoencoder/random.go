@@ -2,14 +2,12 @@ package autoencoder
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/models"
-	"github.com/orient/orient/models/train"
 )
 
 // DefaultGain is the gain that the paper recommends for mirroring.
@@ -61,35 +59,4 @@ func defaultArchitecture(inputs int) models.Architecture {
 	code := int(math.Round(math.Sqrt(float64(inputs))))
 	hidden := max(16, 4*code)
 	return models.Architecture{inputs, hidden, code, hidden, inputs}
-}
-
-// Options returns the options that train the model from random weights on so
-// many rows. The fewer rows there are for each input, the more the weights
-// decay. A layer's rate is divided by its gain, which multiplies Adam's steps.
-func (m *Model) Options(rows int) train.Options {
-	o := train.FromRandom(m.Network)
-	o.Loss, o.Batch, o.Epochs, o.MinSteps = graph.SquaredError, 64, 10, 12_000
-	o.Decay = min(0.5, float32(m.Schema.Width())/float32(rows))
-	for i, l := range m.Network.Layers {
-		o.LayerRates[i] = float32(0.12/math.Sqrt(float64(l.Weight.Cols))) / l.Gain
-	}
-	return o
-}
-
-// Train makes the model mirror the rows of d, by squared error whatever o.Loss
-// is; validation may be nil. If ctx is cancelled the model has the weights so far.
-func (m *Model) Train(ctx context.Context, d, validation *datasets.Dataset, o train.Options) (*train.Result, error) {
-	x, err := m.inputs(d)
-	if err != nil {
-		return nil, err
-	}
-	var held datasets.Matrix
-	if validation != nil {
-		if held, err = m.Schema.Encode(validation); err != nil {
-			return nil, err
-		}
-		x.Data = slices.Concat(x.Data, held.Data)
-	}
-	o.Loss = graph.SquaredError
-	return train.Network(ctx, m.Network, graph.Data{X: x.Data, Targets: x.Data}, held.Rows, o)
 }
