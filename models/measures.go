@@ -34,3 +34,37 @@ func Confusion(labels, predicted []int32, classes int) [][]int {
 	}
 	return counts
 }
+
+// ClassScore is how well one class is predicted.
+type ClassScore struct {
+	Rows, Predicted, Correct int // of the class; given it; both
+}
+
+// ClassScores returns the score of each class. A row whose label is -1 counts against the class it was given.
+func ClassScores(labels, predicted []int32, classes int) []ClassScore {
+	scores := make([]ClassScore, classes)
+	for i, label := range labels {
+		scores[predicted[i]].Predicted++
+		if label >= 0 {
+			scores[label].Rows++
+		}
+		if label == predicted[i] {
+			scores[label].Correct++
+		}
+	}
+	return scores
+}
+
+// Precision is the fraction correct of the rows given the class, or NaN if there are none.
+func (s ClassScore) Precision() float64 { return float64(s.Correct) / float64(s.Predicted) }
+
+// Recall is the fraction correct of the rows of the class, or NaN if there are none.
+func (s ClassScore) Recall() float64 { return float64(s.Correct) / float64(s.Rows) }
+
+// Operations counts the multiply-adds that a dense network spends on a row.
+func (a Architecture) Operations() (n int) {
+	for i := 1; i < len(a); i++ {
+		n += a[i] * a[i-1]
+	}
+	return n
+}

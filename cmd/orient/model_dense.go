@@ -9,6 +9,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/orientation"
 )
 
 func init() {
@@ -28,8 +29,16 @@ func (m denseModel) predict(ctx context.Context, backend graph.Backend, d *datas
 	return m.Predict(ctx, backend, d)
 }
 
+func (m denseModel) explain(ctx context.Context, backend graph.Backend, d *datasets.Dataset) ([]orientation.Explanation, error) {
+	return orientation.ExplainDense(ctx, backend, m.Classifier, d)
+}
+
 func (m denseModel) inspect(c *console) error {
-	r := describeNetwork(models.ClassifierKind, m.Schema, m.Network)
+	first := m.Network.Layers[0]
+	r := classifierReport{
+		networkReport: describeNetwork(models.ClassifierKind, m.Schema, m.Network),
+		Planes:        describePlanes(m.Schema, orientation.Planes{Normals: first.Weight, Offsets: first.Bias}),
+	}
 	return c.print(r, r.table)
 }
 
@@ -49,10 +58,13 @@ type layerReport struct {
 }
 
 func describeNetwork(kind string, schema *datasets.Schema, n *models.Network) networkReport {
-	a := n.Architecture()
+	return describeLayers(kind, schema, n.Architecture(), n.Layers)
+}
+
+func describeLayers(kind string, schema *datasets.Schema, a models.Architecture, layers []models.Layer) networkReport {
 	r := networkReport{Kind: kind, Architecture: a.String(), Weights: a.Weights(), Inputs: schema.Inputs(), Classes: append([]string{}, schema.Classes...)}
-	for _, l := range n.Layers {
-		r.Layers = append(r.Layers, layerReport{len(l.Bias), l})
+	for i, l := range layers {
+		r.Layers = append(r.Layers, layerReport{a[i+1], l})
 	}
 	return r
 }

@@ -1,87 +1,122 @@
 package orientation
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/linear"
 )
 
-// paperGain is the gain that the paper gives every unit.
-const paperGain = 5
+// DefaultMaxPlanes is where a search stops unless told otherwise.
+const DefaultMaxPlanes = 4096
 
-// Exact describes the exact dense network. Its zero value is tanh, with a gain from the margin.
+// Exact describes the exact construction. Its zero value has three layers of
+// tanh with a gain from the margin, on the problem's planes if it knows them
+// and otherwise on planes found in its rows.
 type Exact struct {
+	Layers int // 3 or 4; 0 means 3
+
+	// Planes, in the data's units, replace those of the problem or of a search.
+	// None are added to either kind unless Complete is set.
+	Planes   *Planes
+	Complete bool
+	// Method is how planes are found. Any but Auto passes over those that the problem knows.
+	Method    Method
+	MaxPlanes int // the most in a layer at which a search still adds one; 0 for DefaultMaxPlanes
+	// Prune drops found planes that no training row needs. The model is far smaller, and less accurate on unseen rows.
+	Prune   bool
+	Seed    uint64
+	Threads int // 0 for all; it never changes the result
+
+	// Activation and Gain are those of [Model.Dense].
 	Activation graph.Activation // Linear means Tanh
-	Gain       float32          // of the plane layer alone; 0 for twice what the margin requires
+	Gain       float32          // of the first layer alone; 0 for twice what the margin requires
 }
 
-// Classifier returns the n-q-m-k network of a problem that knows its planes.
-// It holds the paper's own numbers, on inputs that are not standardised:
-//
-//	s   = f(beta (W x + w0))
-//	u_i = f(gain (d_i . s + 1/2 - q))
-//	v_l = the sum of u_i over the c clusters of class l, + c - 1
-//
-// So v is +1 at the row's class and -1 elsewhere.
+// Construction is a model, with what a check on every training row showed.
+type Construction struct {
+	*Model
+	// Method names where the planes came from: "problem", "given", "model" or a Method.
+	Method string
+	// Wrong is the training rows that the model misclassifies.
+	Wrong []int32
+	// Conflicts is the groups of rows that are equal and differ in class. Each group gets its commonest.
+	Conflicts [][]int32
+	// Capped says that the search stopped at MaxPlanes with classes still sharing a cell.
+	Capped bool
+}
+
+// Certified reports whether the model classifies every training row.
+func (c *Construction) Certified() bool { return len(c.Wrong) == 0 }
+
+// Classifier returns the dense network of [Exact.Construct]. On a problem's own
+// planes it is written from the clusters alone, with a unit for each, and
+// holds the paper's own numbers on inputs that are not standardised.
 func (e Exact) Classifier(p *datasets.Problem) (*models.Classifier, error) {
-	g := p.Geometry
-	if g == nil || g.Normals.Rows == 0 {
-		return nil, errors.New("the exact network needs a problem that knows its planes, such as cubes")
-	}
-	if g.Margin <= 0 && e.Gain == 0 {
-		return nil, fmt.Errorf("a plane cuts the clusters of %s, so no gain is exact; use a smaller radius, or set --beta", p.Train.Source)
-	}
-	if err := models.CheckClasses(p.Train); err != nil {
-		return nil, err
-	}
-	schema, err := datasets.Fit(p.Train, datasets.Raw)
+	b, schema, rows, err := e.prepare(p)
 	if err != nil {
 		return nil, err
 	}
-	if e.Activation == graph.Linear {
-		e.Activation = graph.Tanh
+	if g := p.Geometry; b.known != nil && !e.Complete {
+		if g.Margin <= 0 && e.Gain == 0 {
+			return nil, fmt.Errorf("a plane cuts the clusters of %s, so no gain is exact; use a smaller radius, or set --beta", p.Train.Source)
+		}
+		rows = linear.Labelled{X: g.Centres, Labels: g.Class}
 	}
-	q, m, k := g.Normals.Rows, g.Centres.Rows, len(schema.Classes)
-	if e.Gain == 0 {
-		e.Gain = planeGain(e.Activation, q, g.Margin)
-	}
-	network, err := models.NewNetwork(models.Architecture{schema.Width(), q, m, k}, e.Activation, e.Gain)
+	c, err := b.build(context.Background(), schema, rows)
 	if err != nil {
 		return nil, err
 	}
-	planes, clusters, classes := &network.Layers[0], &network.Layers[1], &network.Layers[2]
-	copy(planes.Weight.Data, g.Normals.Data)
-	copy(planes.Bias, g.Offsets)
-	for l := range classes.Bias {
-		classes.Bias[l] = -1
-	}
-	for i, class := range g.Class {
-		g.Orientation(i, clusters.Weight.Row(i))
-		clusters.Bias[i] = 0.5 - float32(q)
-		classes.Weight.Row(int(class))[i] = 1
-		classes.Bias[class]++
-	}
-	clusters.Gain = clusterGain(int(slices.Max(classes.Bias)) + 1)
-	classes.Gain = paperGain
-	return &models.Classifier{Schema: schema, Network: network}, nil
+	return c.Dense()
 }
 
-// planeGain is twice the gain above which a row at least margin from each of q
-// planes has d . s within 1/2 of q.
-func planeGain(f graph.Activation, q int, margin float64) float32 {
-	if f == graph.HardTanh {
-		return float32(2 / margin)
+// Construct writes down the classifier of a problem's training rows, without training a network.
+func (e Exact) Construct(ctx context.Context, p *datasets.Problem) (*Construction, error) {
+	b, schema, rows, err := e.prepare(p)
+	if err != nil {
+		return nil, err
 	}
-	return float32(math.Log(float64(4*q-1)) / margin)
+	return b.build(ctx, schema, rows)
 }
 
-// clusterGain is the paper's gain or, if more, twice that which keeps the c
-// silent units of a class from adding up to a firing one.
-func clusterGain(c int) float32 {
-	return float32(max(paperGain, 2*math.Log(float64(2*c-1))/3))
+// prepare chooses the planes to start from, and encodes the rows to suit them.
+func (e Exact) prepare(p *datasets.Problem) (b builder, schema *datasets.Schema, rows linear.Labelled, err error) {
+	if err := cmp.Or(e.check(), models.CheckClasses(p.Train)); err != nil {
+		return b, nil, rows, err
+	}
+	b, scaling := builder{Exact: e}, datasets.Raw
+	switch g := p.Geometry; {
+	case e.Planes != nil:
+		b.start, b.origin = *e.Planes, "given"
+	case g != nil && g.Normals.Rows > 0 && e.Method == Auto:
+		b.start, b.origin, b.known = Planes{g.Normals, g.Offsets}, "problem", p
+	default:
+		scaling, b.Complete = datasets.Standard, true
+	}
+	if schema, err = datasets.Fit(p.Train, scaling); err == nil && b.origin != "" {
+		err = b.start.validate(schema.Width())
+	}
+	if err == nil {
+		rows.Labels = p.Train.Labels
+		rows.X, err = schema.Encode(p.Train)
+	}
+	return b, schema, rows, err
+}
+
+// check fills in the defaults, and reports a setting that makes no sense.
+func (e *Exact) check() error {
+	e.Layers, e.MaxPlanes, e.Activation = cmp.Or(e.Layers, 3), cmp.Or(e.MaxPlanes, DefaultMaxPlanes), cmp.Or(e.Activation, graph.Tanh)
+	switch {
+	case e.Layers != 3 && e.Layers != 4:
+		return fmt.Errorf("a construction has 3 or 4 layers (--layers), not %d", e.Layers)
+	case e.MaxPlanes < 0:
+		return fmt.Errorf("the most planes (--max-planes) must be positive, not %d", e.MaxPlanes)
+	case int(e.Method) >= len(methodNames):
+		return fmt.Errorf("there is no method %v", e.Method)
+	}
+	return denseSettings{e.Activation, e.Gain}.validate()
 }

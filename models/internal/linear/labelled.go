@@ -1,0 +1,45 @@
+package linear
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+)
+
+// Labelled is rows of inputs, each with a class from 0.
+type Labelled struct {
+	X      datasets.Matrix
+	Labels []int32
+}
+
+// Subset returns a copy of some rows.
+func (l Labelled) Subset(rows []int32) Labelled {
+	labels := make([]int32, len(rows))
+	for i, row := range rows {
+		labels[i] = l.Labels[row]
+	}
+	return Labelled{Gather(l.X, rows), labels}
+}
+
+// ByClass returns the rows of each class that has any.
+func (l Labelled) ByClass() [][]int32 {
+	classes := make([][]int32, slices.Max(l.Labels)+1)
+	for row, class := range l.Labels {
+		classes[class] = append(classes[class], int32(row))
+	}
+	return slices.DeleteFunc(classes, func(rows []int32) bool { return len(rows) == 0 })
+}
+
+// Thin returns about n of the rows, in which every class keeps its share and at least a few.
+func (l Labelled) Thin(n int, random *rand.Rand) Labelled {
+	const few = 16
+	if l.X.Rows <= n {
+		return l
+	}
+	var kept []int32
+	for _, rows := range l.ByClass() {
+		kept = append(kept, Sample(rows, max(few, len(rows)*n/l.X.Rows), random)...)
+	}
+	return l.Subset(kept)
+}

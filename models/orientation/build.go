@@ -1,0 +1,102 @@
+package orientation
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/models/internal/linear"
+	"github.com/orient/orient/models/orientation/internal/search"
+)
+
+// builder is one construction.
+type builder struct {
+	Exact
+	start  Planes            // the planes to begin with
+	origin string            // where they came from; "" without any
+	known  *datasets.Problem // the problem, if they are its own
+}
+
+func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear.Labelled) (*Construction, error) {
+	pool := linear.Pool{Context: ctx, Threads: b.Threads}
+	m := &Model{Schema: schema, Threads: b.Threads, dense: denseSettings{b.Activation, b.Gain}}
+	c := &Construction{Model: m, Method: b.origin}
+	s := search.Search{Labelled: rows, Pool: pool, Random: rand.New(rand.NewPCG(b.Seed, searchStream))}
+	first := b.start
+	if b.Complete {
+		s.Labels = agreed(rows)
+		first = b.complete(s, c)
+	}
+	if err := memory.Check(float64(rows.X.Rows)*float64(first.Len())*(0.5+12*float64(b.Layers-3)),
+		fmt.Sprintf("placing %d rows among %d planes", rows.X.Rows, first.Len()), "lower --max-planes, or use 3 layers"); err != nil {
+		return nil, err
+	}
+	m.stages = []stage{{first, first.margin(pool, rows.X)}}
+	if b.known != nil && b.known.Geometry.Margin > 0 {
+		// No cluster is cut, so its centre stands for it, whether or not it has rows here.
+		g := b.known.Geometry
+		m.stages[0].margin, s.Labelled = min(m.Margin(), g.Margin), linear.Labelled{X: g.Centres, Labels: g.Class}
+	}
+	m.keepAnchors(s.X, m.collect(pool, s.Labelled))
+	if b.Layers == 4 && !pool.Stopped() {
+		second := b.regions(s, c)
+		m.stages = append(m.stages, stage{second, second.margin(pool, m.orientations())})
+		m.collect(pool, s.Labelled)
+	}
+	if pool.Stopped() {
+		return nil, ctx.Err()
+	}
+	c.certify(pool, rows)
+	return c, ctx.Err()
+}
+
+// complete returns the starting planes, with all that must be added to part the classes.
+func (b builder) complete(s search.Search, c *Construction) Planes {
+	planes, method := b.start.list(), b.Method
+	if b.origin == "" {
+		planes, method = discover(s, b.Method, b.MaxPlanes, search.Search.Scales)
+		c.Method = method.String()
+	} else if method == Auto && manyClasses(s.Labelled) {
+		method = Anneal
+	}
+	if planes = b.separate(s, planes, method, c); b.origin == "model" {
+		for i := b.start.Len(); i < len(planes); i++ {
+			planes[i] = planes[i].Times(faint)
+		}
+	} else if b.origin == "" && b.Prune {
+		planes = s.Prune(planes)
+	}
+	return gathered(planes)
+}
+
+// regions returns the second planes of four layers, which act on a row's sides of the first.
+func (b builder) regions(s search.Search, c *Construction) Planes {
+	if b.known != nil && b.known.Cubes != nil && c.Planes().Len() == b.start.Len() {
+		return alternatingSums(b.known.Cubes.Dim, b.start.Len())
+	}
+	s.Labels, s.X = Classes(c.match(s.Pool, s.X)), c.Planes().signs(s.Pool, s.X)
+	// Among so many sides a class is nearly one cluster, so few planes leave it in few regions.
+	planes, method := discover(s, b.Method, b.MaxPlanes, search.Search.Classes)
+	return gathered(s.Prune(b.separate(s, planes, method, c)))
+}
+
+func (b builder) separate(s search.Search, planes []search.Plane, method Method, c *Construction) []search.Plane {
+	planes, done := s.Separate(planes, method.cutter(), b.MaxPlanes)
+	if c.Capped = c.Capped || !done; len(planes) == 0 { // one class outvotes the others everywhere
+		return []search.Plane{s.Centred(s.Anywhere())}
+	}
+	return planes
+}
+
+// alternatingSums returns the second planes of the nested cubes. Along an axis
+// a row is above the first j planes and below the rest, so the alternating sum
+// of its sides is +1 for odd j and -1 for even: that axis's v_0.
+func alternatingSums(axes, planes int) Planes {
+	sums, each := Planes{datasets.NewMatrix(axes, planes), make([]float32, axes)}, planes/axes
+	for j := range planes {
+		sums.Normals.Row(j / each)[j] = float32(1 - 2*(j%each%2))
+	}
+	return sums
+}

@@ -1,0 +1,119 @@
+package orientation
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models/internal/linear"
+)
+
+// collect makes a cluster of the rows on each code, so one that a plane cuts
+// counts as two (the paper's Note A). It gives each its commonest class, and
+// returns each row's cluster.
+func (m *Model) collect(pool linear.Pool, rows linear.Labelled) []int32 {
+	m.table = newTable(m.stages[len(m.stages)-1].Len())
+	words := m.table.words
+	codes, clusters := make([]uint64, rows.X.Rows*words), make([]int32, rows.X.Rows)
+	pool.Blocks(rows.X.Rows, block, func(first, end int) { copy(codes[first*words:], m.codes(rows.X, first, end)) })
+	for row := range clusters {
+		clusters[row] = m.table.add(codes[row*words:][:words])
+	}
+	m.classes = commonest(clusters, rows.Labels, m.table.len())
+	return clusters
+}
+
+// commonest returns the commonest label in each of n groups; of equals, the one to get there first.
+func commonest(groups, labels []int32, n int) []int32 {
+	winners, mixed := slices.Repeat([]int32{-1}, n), make([]bool, n)
+	for row, group := range groups {
+		mixed[group] = mixed[group] || winners[group] >= 0 && winners[group] != labels[row]
+		winners[group] = labels[row]
+	}
+	votes, most := map[[2]int32]int32{}, make([]int32, n)
+	for row, group := range groups {
+		if vote := [2]int32{group, labels[row]}; mixed[group] {
+			if votes[vote]++; votes[vote] > most[group] {
+				most[group], winners[group] = votes[vote], labels[row]
+			}
+		}
+	}
+	return winners
+}
+
+// orientations returns the orientation vector of each cluster of a model with one layer of planes.
+func (m *Model) orientations() datasets.Matrix {
+	d := datasets.NewMatrix(m.Clusters(), m.Planes().Len())
+	for i := range d.Rows {
+		unpack(d.Row(i), m.table.code(i))
+	}
+	return d
+}
+
+// maxAnchors is the most numbers that a model keeps so that it can be extended without its rows.
+const maxAnchors = 1 << 22
+
+// keepAnchors keeps the row nearest the centre of each cluster.
+func (m *Model) keepAnchors(x datasets.Matrix, clusters []int32) {
+	if m.Clusters()*x.Cols > maxAnchors {
+		return
+	}
+	members, central := make([][]int32, m.Clusters()), make([]int32, m.Clusters())
+	for row, cluster := range clusters {
+		members[cluster] = append(members[cluster], int32(row))
+	}
+	for cluster, rows := range members {
+		centre, least := linear.Mean(x, rows), math.Inf(1)
+		for _, row := range rows {
+			if d := linear.SquaredDistance(x.Row(int(row)), centre); d < least {
+				central[cluster], least = row, d
+			}
+		}
+	}
+	m.anchors = linear.Gather(x, central)
+}
+
+// conflicts returns the groups, among some rows, that are equal and differ in class, in order of their first rows.
+func conflicts(l linear.Labelled, rows []int32) (groups [][]int32) {
+	compare := func(a, b int32) int { return slices.Compare(l.X.Row(int(a)), l.X.Row(int(b))) }
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(compare(a, b), cmp.Compare(a, b)) })
+	for len(rows) > 0 {
+		n, mixed := 1, false
+		for ; n < len(rows) && compare(rows[0], rows[n]) == 0; n++ {
+			mixed = mixed || l.Labels[rows[n]] != l.Labels[rows[0]]
+		}
+		if mixed {
+			groups = append(groups, slices.Clone(rows[:n]))
+		}
+		rows = rows[n:]
+	}
+	slices.SortFunc(groups, func(a, b []int32) int { return cmp.Compare(a[0], b[0]) })
+	return groups
+}
+
+// agreed returns the labels with each group of equal rows given its commonest.
+func agreed(l linear.Labelled) []int32 {
+	labels := slices.Clone(l.Labels)
+	for _, rows := range conflicts(l, linear.Range(l.X.Rows)) {
+		class := commonest(make([]int32, len(rows)), l.Subset(rows).Labels, 1)[0]
+		for _, row := range rows {
+			labels[row] = class
+		}
+	}
+	return labels
+}
+
+// certify classifies every row as prediction does, and records those it gets wrong.
+func (c *Construction) certify(pool linear.Pool, rows linear.Labelled) {
+	matches, troubled := c.match(pool, rows.X), map[int32]bool{}
+	for row, match := range matches {
+		if !match.Owned || match.Class != rows.Labels[row] {
+			c.Wrong, troubled[match.Cluster] = append(c.Wrong, int32(row)), true
+		}
+	}
+	if c.Certified() || pool.Stopped() {
+		return
+	}
+	c.Conflicts = conflicts(rows, slices.DeleteFunc(linear.Range(len(matches)), func(row int32) bool { return !troubled[matches[row].Cluster] }))
+}

@@ -1,0 +1,75 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Prune drops planes while no more rows are outvoted in their cell without
+// them. It tries first those with most rows close by, which are the least
+// likely to run through a gap.
+func (s Search) Prune(planes []Plane) []Plane {
+	type candidate struct {
+		index, crowd int
+		key          uint64
+		above        []bool
+	}
+	// A row's cell is known by the XOR of a random key for each plane below the row.
+	cells, candidates := make([]uint64, s.X.Rows), make([]candidate, len(planes))
+	toggle := func(c candidate) {
+		for row, above := range c.above {
+			if above {
+				cells[row] ^= c.key
+			}
+		}
+	}
+	for i, p := range planes {
+		z := s.values(p)
+		c := candidate{index: i, crowd: closeBy(z), key: s.Random.Uint64(), above: make([]bool, len(z))}
+		for row, v := range z {
+			c.above[row] = v >= 0
+		}
+		candidates[i] = c
+		toggle(c)
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.crowd, a.crowd) })
+	allowed, idle := s.outvoted(cells), make([]bool, len(planes))
+	for _, c := range candidates {
+		if s.Pool.Stopped() {
+			break
+		}
+		toggle(c)
+		if idle[c.index] = s.outvoted(cells) <= allowed; !idle[c.index] {
+			toggle(c)
+		}
+	}
+	if !slices.Contains(idle, false) {
+		return planes[:min(1, len(planes))]
+	}
+	var kept []Plane
+	for i, p := range planes {
+		if !idle[i] {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// outvoted counts the rows that are not of the commonest class in their cell.
+func (s Search) outvoted(cells []uint64) int {
+	type vote struct {
+		cell  uint64
+		class int32
+	}
+	votes, most, wrong := map[vote]int{}, map[uint64]int{}, len(cells)
+	for row, cell := range cells {
+		votes[vote{cell, s.Labels[row]}]++
+	}
+	for v, n := range votes {
+		most[v.cell] = max(most[v.cell], n)
+	}
+	for _, n := range most {
+		wrong -= n
+	}
+	return wrong
+}

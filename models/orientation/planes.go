@@ -1,0 +1,110 @@
+package orientation
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/linear"
+	"github.com/orient/orient/models/orientation/internal/search"
+)
+
+// Planes is the planes w . x + w0 = 0. A row is on the positive side of one
+// where w . x + w0 is at least 0.
+type Planes struct {
+	Normals datasets.Matrix // a w in each row
+	Offsets []float32
+}
+
+// Len returns the number of planes.
+func (p Planes) Len() int { return len(p.Offsets) }
+
+func (p Planes) validate(inputs int) error {
+	switch {
+	case p.Len() == 0:
+		return errors.New("there are no planes")
+	case p.Normals.Rows != p.Len() || p.Normals.Cols != inputs || len(p.Normals.Data) != p.Len()*inputs:
+		return fmt.Errorf("%d offsets and %d x %d normals are not planes on %d inputs", p.Len(), p.Normals.Rows, p.Normals.Cols, inputs)
+	case !models.Finite(p.Normals.Data) || !models.Finite(p.Offsets):
+		return errors.New("a plane has a weight that is not a finite number")
+	}
+	return nil
+}
+
+// at writes each plane's value at x. It has the same bits on every processor,
+// so a row has the same code wherever a model is used.
+func (p Planes) at(z []float64, x []float32) {
+	for i, offset := range p.Offsets {
+		z[i] = linear.Dot(x, p.Normals.Data[i*len(x):]) + float64(offset)
+	}
+}
+
+// signs returns, for each row of x, +1 or -1 for its side of each plane.
+func (p Planes) signs(pool linear.Pool, x datasets.Matrix) datasets.Matrix {
+	signs := datasets.NewMatrix(x.Rows, p.Len())
+	pool.Blocks(x.Rows, block, func(first, end int) {
+		z := make([]float64, p.Len())
+		for row := first; row < end; row++ {
+			p.at(z, x.Row(row))
+			sign(signs.Row(row), z)
+		}
+	})
+	return signs
+}
+
+func sign(d []float32, z []float64) {
+	for i, v := range z {
+		if d[i] = -1; v >= 0 {
+			d[i] = 1
+		}
+	}
+}
+
+// margin returns the least |w . x + w0| over the planes and the rows of x.
+func (p Planes) margin(pool linear.Pool, x datasets.Matrix) float64 {
+	least := make([]float64, (x.Rows+block-1)/block)
+	pool.Blocks(x.Rows, block, func(first, end int) {
+		z, margin := make([]float64, p.Len()), math.Inf(1)
+		for row := first; row < end; row++ {
+			p.at(z, x.Row(row))
+			for _, v := range z {
+				margin = min(margin, math.Abs(v))
+			}
+		}
+		least[first/block] = margin
+	})
+	return slices.Min(least)
+}
+
+// InUnits returns planes that act on a schema's inputs as planes that act on the data's own values.
+func (p Planes) InUnits(schema *datasets.Schema) Planes {
+	units := Planes{datasets.NewMatrix(p.Len(), p.Normals.Cols), make([]float32, p.Len())}
+	bounded := func(v float64) float32 { return float32(max(-math.MaxFloat32, min(v, math.MaxFloat32))) }
+	for i, offset := range p.Offsets {
+		w0 := float64(offset)
+		for j, w := range p.Normals.Row(i) {
+			scaled := float64(w) / float64(schema.Scale[j])
+			units.Normals.Row(i)[j], w0 = bounded(scaled), w0-scaled*float64(schema.Shift[j])
+		}
+		units.Offsets[i] = bounded(w0)
+	}
+	return units
+}
+
+func gathered(list []search.Plane) (p Planes) {
+	for _, plane := range list {
+		p.Normals = datasets.Matrix{Rows: p.Normals.Rows + 1, Cols: len(plane.Normal), Data: append(p.Normals.Data, plane.Normal...)}
+		p.Offsets = append(p.Offsets, plane.Offset)
+	}
+	return p
+}
+
+func (p Planes) list() (list []search.Plane) {
+	for i, offset := range p.Offsets {
+		list = append(list, search.Plane{Normal: p.Normals.Row(i), Offset: offset})
+	}
+	return list
+}

@@ -1,0 +1,130 @@
+package orientation
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models"
+)
+
+// offsetNames are the names that a file may give its column of w0.
+var offsetNames = []string{"offset", "bias", "w0", "intercept"}
+
+// ReadPlanes reads planes for the columns of d from a table in any format that
+// [datasets.Open] reads, one plane a row. A header names the inputs, of which
+// any left out have a weight of 0, and the column offset. Without a header a
+// row is a weight for each input, in order, and then the offset.
+func ReadPlanes(ctx context.Context, path string, d *datasets.Dataset) (*Planes, error) {
+	schema, err := datasets.Fit(d, datasets.Raw)
+	if err != nil {
+		return nil, err
+	}
+	if datasets.IsSpec(path) {
+		return nil, fmt.Errorf("%s is a generated problem, not a file of planes", path)
+	}
+	file, err := datasets.Open(ctx, path, datasets.Options{Label: "none"})
+	if err != nil {
+		return nil, fmt.Errorf("reading planes: %w", err)
+	}
+	t, n := file.Train, schema.Width()
+	places, err := placeColumns(t, schema.Inputs())
+	if err != nil {
+		return nil, err
+	}
+	p := &Planes{datasets.NewMatrix(t.X.Rows, n), make([]float32, t.X.Rows)}
+	for row := range t.X.Rows {
+		for j, v := range t.X.Row(row) {
+			switch c := t.Columns[j]; {
+			case len(c.Categories) > 0:
+				return nil, fmt.Errorf("%s: column %q holds text such as %q; a file of planes holds only numbers", t.Source, c.Name, c.Categories[0])
+			case !models.Finite([]float32{v}):
+				return nil, fmt.Errorf("%s, line %d: column %q is empty; write 0 for an input that the plane does not use", t.Source, t.Line(row), c.Name)
+			case places[j] == n:
+				p.Offsets[row] = v
+			default:
+				p.Normals.Row(row)[places[j]] = v
+			}
+		}
+		if !slices.ContainsFunc(p.Normals.Row(row), func(w float32) bool { return w != 0 }) {
+			return nil, fmt.Errorf("%s, line %d: every weight is 0, which is no plane; remove the line", t.Source, t.Line(row))
+		}
+	}
+	return p, nil
+}
+
+// placeColumns returns the input that each column of a file weighs, or len(inputs) for the offset.
+func placeColumns(t *datasets.Dataset, inputs []string) ([]int, error) {
+	n, places := len(inputs), make([]int, len(t.Columns))
+	if !t.Layout.Header {
+		if len(places) != n+1 {
+			return nil, fmt.Errorf("%s has %d numbers in a row and a plane needs %d: a weight for each of the data's %d inputs, then the offset", t.Source, len(places), n+1, n)
+		}
+		for j := range places {
+			places[j] = j
+		}
+		return places, nil
+	}
+	for j, c := range t.Columns {
+		if places[j] = slices.Index(inputs, c.Name); places[j] >= 0 {
+			continue
+		}
+		if !slices.Contains(offsetNames, strings.ToLower(c.Name)) || slices.Contains(places[:j], n) {
+			return nil, fmt.Errorf("%s: column %q is not an input of the data; name the columns after inputs such as %q, and one offset", t.Source, c.Name, inputs[0])
+		}
+		places[j] = n
+	}
+	if !slices.Contains(places, n) {
+		return nil, fmt.Errorf("%s has no column offset; add one, holding the w0 of each plane w . x + w0 = 0", t.Source)
+	}
+	return places, nil
+}
+
+// WriteCSV writes planes on the named inputs as [ReadPlanes] reads them.
+func (p Planes) WriteCSV(ctx context.Context, w io.Writer, inputs []string) error {
+	if err := p.validate(len(inputs)); err != nil {
+		return err
+	}
+	offset := offsetNames[max(0, slices.IndexFunc(offsetNames, func(name string) bool { return !slices.Contains(inputs, name) }))]
+	t := datasets.Dataset{X: datasets.NewMatrix(p.Len(), len(inputs)+1)}
+	for _, name := range append(slices.Clone(inputs), offset) {
+		t.Columns = append(t.Columns, datasets.Column{Name: name})
+	}
+	for i, w0 := range p.Offsets {
+		t.X.Row(i)[copy(t.X.Row(i), p.Normals.Row(i))] = w0
+	}
+	return t.WriteCSV(ctx, w)
+}
+
+// Equation states plane i on the named inputs, such as "2 x1 - 0.5 x3 + 1 = 0",
+// to four digits. It leaves out weights of 0.
+func (p Planes) Equation(i int, inputs []string) string {
+	var text strings.Builder
+	term := func(w float32, name string) {
+		switch {
+		case w == 0:
+			return
+		case w < 0 && text.Len() == 0:
+			text.WriteString("-")
+		case w < 0:
+			text.WriteString(" - ")
+		case text.Len() > 0:
+			text.WriteString(" + ")
+		}
+		size := fmt.Sprintf("%.4g ", max(w, -w))
+		if size == "1 " && name != "" {
+			size = ""
+		}
+		text.WriteString(strings.TrimSpace(size + name))
+	}
+	for j, w := range p.Normals.Row(i) {
+		term(w, inputs[j])
+	}
+	if term(p.Offsets[i], ""); text.Len() == 0 {
+		return "0 = 0"
+	}
+	return text.String() + " = 0"
+}

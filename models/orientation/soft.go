@@ -1,0 +1,163 @@
+package orientation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/clusters"
+	"github.com/orient/orient/models/internal/linear"
+	"github.com/orient/orient/models/orientation/internal/search"
+)
+
+const (
+	ridgePenalty = 0.1
+	logitScale   = 5 // turns the regression's estimates of 0 and 1 into logits
+)
+
+// Soft describes the soft construction: the exact network's layers of planes,
+// clusters and classes, with no unit saturated, so that it can be trained. Its
+// zero value has three layers of tanh, sized to the data.
+type Soft struct {
+	Layers int // 3 or 4; 0 means 3
+	// Architecture, unless nil, sets every width instead. Its last hidden layer
+	// is clusters, unless it is the only one, and those before it are planes.
+	Architecture models.Architecture
+	Activation   graph.Activation // Linear means Tanh
+	Gain         float32          // of the hidden layers, whose weights are divided by it; 0 means 1
+	Seed         uint64
+	Threads      int // 0 for all; it never changes the result
+}
+
+// Classifier standardises the inputs by the rows of d, and writes down the weights.
+func (c Soft) Classifier(ctx context.Context, d *datasets.Dataset) (*models.Classifier, error) {
+	e := Exact{Layers: c.Layers, Activation: c.Activation, Gain: c.Gain}
+	if err := cmp.Or(e.check(), models.CheckClasses(d)); err != nil {
+		return nil, err
+	}
+	schema, err := datasets.Fit(d, datasets.Standard)
+	if err != nil {
+		return nil, err
+	}
+	widths := make([]int, e.Layers-1) // of the hidden layers; 0 leaves one to the data
+	if a := c.Architecture; a != nil {
+		if err := cmp.Or(a.Fits(schema.Width(), len(schema.Classes)), a.Check()); err != nil {
+			return nil, err
+		}
+		widths = a[1 : len(a)-1]
+		rows := float64(min(d.X.Rows, 2*searchRows))
+		if err := memory.Check(12*rows*float64(slices.Max(a)), fmt.Sprintf("constructing a %v network", a), "use a narrower one"); err != nil {
+			return nil, err
+		}
+	}
+	x, err := schema.Encode(d)
+	if err != nil {
+		return nil, err
+	}
+	s := search.Search{Pool: linear.Pool{Context: ctx, Threads: c.Threads}, Random: rand.New(rand.NewPCG(c.Seed, searchStream))}
+	s.Labelled = linear.Labelled{X: x, Labels: d.Labels}.Thin(searchRows, s.Random)
+	network, gain := &models.Network{}, cmp.Or(c.Gain, 1)
+	var found []clusters.Cluster
+	for i, width := range widths {
+		var units []search.Plane
+		if i == 0 || i < len(widths)-1 {
+			units, found = softPlanes(s, width, widths[len(widths)-1])
+		} else {
+			units = softClusters(s, found, width)
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		s.X = activations(s.Pool, s.X, gathered(units), e.Activation)
+		for j, unit := range units {
+			units[j] = unit.Times(1 / gain)
+		}
+		p := gathered(units)
+		network.Layers = append(network.Layers, models.Layer{Weight: p.Normals, Bias: p.Offsets, Activation: e.Activation, Gain: gain})
+	}
+	weight, bias, err := s.Pool.Ridge(s.Labelled, len(schema.Classes), ridgePenalty)
+	if err != nil {
+		return nil, err
+	}
+	for _, numbers := range [][]float32{weight.Data, bias} {
+		for i := range numbers {
+			numbers[i] *= logitScale
+		}
+	}
+	network.Layers = append(network.Layers, models.Layer{Weight: weight, Bias: bias, Activation: graph.Linear, Gain: 1})
+	model := &models.Classifier{Schema: schema, Network: network}
+	return model, model.Validate()
+}
+
+// softPlanes returns a layer of planes and the clusters that it parts, of the given numbers unless those are 0.
+func softPlanes(s search.Search, q, m int) (planes []search.Plane, found []clusters.Cluster) {
+	const (
+		usualPlanes, mostClusters = 64, 256
+		sharper                   = 3 // a plane in a gap can be, with no rows close by
+	)
+	if liesApart(s) {
+		found, _ = malleable(s)
+		for _, p := range s.Gaps(found, gapPlanes) {
+			planes = append(planes, p.Times(sharper))
+		}
+	}
+	if planes == nil || q > 0 && len(planes) > q {
+		// Half the clusters are spread evenly, and the rest go where the classes meet.
+		m = cmp.Or(m, min(mostClusters, int(5*math.Sqrt(float64(s.X.Rows)))))
+		found, _ = clusters.Refine(s.Pool, s.Labelled, clusters.ByClass(s.Pool, s.Labelled, m/2, s.Random), m, s.Random)
+		planes = s.Scales(cmp.Or(q, usualPlanes))
+	}
+	for len(planes) < max(q, 1) {
+		planes = append(planes, s.Anywhere())
+	}
+	return planes, found
+}
+
+// softClusters returns a unit for each cluster, or m units unless m is 0. A
+// unit looks from the mean of all rows towards that of its cluster, and turns
+// on there. Its input has a standard deviation of 1.
+func softClusters(s search.Search, found []clusters.Cluster, m int) []search.Plane {
+	const mostUnits = 2048
+	found = slices.Clone(clusters.Largest(found, cmp.Or(m, mostUnits)))
+	for len(found) < m {
+		found = append(found, clusters.Cluster{Rows: []int32{s.Random.Int32N(int32(s.X.Rows))}})
+	}
+	mean, directions := linear.Mean(s.X, linear.Range(s.X.Rows)), datasets.NewMatrix(len(found), s.X.Cols)
+	for i, c := range found {
+		for j, v := range linear.Mean(s.X, c.Rows) {
+			directions.Row(i)[j] = v - mean[j]
+		}
+	}
+	z := activations(s.Pool, s.X, Planes{directions, make([]float32, len(found))}, graph.Linear)
+	centres, squares := linear.Mean(z, linear.Range(z.Rows)), make([]float64, len(found))
+	for row := range z.Rows {
+		for i, v := range z.Row(row) {
+			squares[i] += float64((v - centres[i]) * (v - centres[i]))
+		}
+	}
+	units := make([]search.Plane, len(found))
+	for i := range units {
+		deviation := max(math.Sqrt(squares[i]/float64(z.Rows)), 1e-6)
+		lead := linear.Dot(directions.Row(i), directions.Row(i)) // of the cluster's mean z over that of all rows
+		threshold := float64(centres[i]) + lead
+		units[i] = search.Plane{Normal: directions.Row(i), Offset: float32(-threshold)}.Times(float32(1 / deviation))
+	}
+	return units
+}
+
+func activations(pool linear.Pool, x datasets.Matrix, units Planes, f graph.Activation) datasets.Matrix {
+	outputs := datasets.NewMatrix(x.Rows, units.Len())
+	pool.Products(x, units.Normals, func(row int, dots []float32) {
+		for i, dot := range dots {
+			outputs.Row(row)[i] = float32(f.At(float64(dot + units.Offsets[i])))
+		}
+	})
+	return outputs
+}
