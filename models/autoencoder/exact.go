@@ -23,7 +23,7 @@ type Exact struct {
 	Gain       float32          // of the planes
 	// Architecture, unless nil, widens the hidden layers with units that are idle until trained.
 	Architecture models.Architecture
-	Seed         uint64
+	Seed         uint64 // of those units, and of the search for planes
 }
 
 // Model returns the n-q-m-n network whose code is the side of each of q planes
@@ -43,7 +43,11 @@ func (e Exact) Model(ctx context.Context, p *datasets.Problem) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	classifier, err := orientation.Exact{Activation: e.Activation, Gain: e.Gain}.Classifier(named)
+	construction, err := orientation.Exact{Activation: e.Activation, Gain: e.Gain, Seed: e.Seed}.Construct(ctx, named)
+	if err != nil {
+		return nil, err
+	}
+	classifier, err := construction.Dense()
 	if err != nil {
 		return nil, err
 	}

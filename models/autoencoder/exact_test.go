@@ -37,3 +37,26 @@ func TestExactReturnsEachClustersCentre(t *testing.T) {
 		}
 	}
 }
+
+func TestExactOnFoundPlanesReturnsTheMeanOfEachCode(t *testing.T) {
+	balls := open("sparse:clusters=12,dim=6,samples=8,radius=0.1")
+	for _, p := range []*datasets.Problem{balls, {Train: iris()}, {Train: table(balls.Train.X, nil)}} {
+		m := must(Exact{}.Model(t.Context(), p))
+		codes, sharing := must(m.Encode(t.Context(), backend, p.Train)), map[string][]int32{}
+		for row := range codes.Rows {
+			sharing[quadrant(codes.Row(row))] = append(sharing[quadrant(codes.Row(row))], int32(row))
+		}
+		mirrored := must(m.Decode(t.Context(), backend, codes))
+		for _, rows := range sharing {
+			want := means(pick(p.Train.X, rows))
+			for _, row := range rows {
+				if got := widen(mirrored.Row(int(row))); len(sharing) < 3 || between(got, want) > 1e-3 {
+					t.Fatalf("%s, with %d codes: got %v, want %v", p.Train.Source, len(sharing), got, want)
+				}
+			}
+		}
+		if p == balls && !must(m.Certify(t.Context(), p.Train, 0)).Invertible {
+			t.Error("balls far apart are not certified")
+		}
+	}
+}
