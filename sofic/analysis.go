@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math/big"
 )
 
@@ -76,6 +75,9 @@ func Analyze(ctx context.Context, system System, options Options) (*Analysis, er
 	if system.Depth() == 0 {
 		return nil, errors.New("the network has no layers; give it at least one")
 	}
+	if err := options.Budget.CheckStates(ctx, system.Depth()*system.Depth()/2, "a verdict for each pair of layers"); err != nil {
+		return nil, err
+	}
 	var profiles []*profile
 	for layer := 1; layer <= system.Depth(); layer++ {
 		p, err := newProfile(ctx, system, layer, options)
@@ -84,114 +86,31 @@ func Analyze(ctx context.Context, system System, options Options) (*Analysis, er
 		}
 		profiles = append(profiles, p)
 	}
-	if err := options.Budget.CheckStates(ctx, len(profiles)*len(profiles)/2, "a verdict for each pair of layers"); err != nil {
-		return nil, err
-	}
 	source, err := json.Marshal(system)
 	if err != nil {
 		return nil, err
 	}
-	analysis := &Analysis{Format: Format, Pairs: []Pair{}, Source: source}
+	var comparisons []*comparison
 	for i, x := range profiles {
 		for _, y := range profiles[i+1:] {
-			pair, err := (&comparison{system: system, options: options, x: x, y: y}).decide(ctx)
-			if err != nil {
+			c := &comparison{system: system, options: options, x: x, y: y}
+			if err := c.byInvariants(ctx); err != nil {
 				return nil, err
 			}
-			analysis.Pairs = append(analysis.Pairs, pair)
+			comparisons = append(comparisons, c)
 		}
 	}
+	analysis := &Analysis{Format: Format, Pairs: make([]Pair, len(comparisons)), Source: source}
 	for _, p := range profiles {
 		if err := p.complete(ctx, options); err != nil {
 			return nil, err
 		}
 		analysis.Layers = append(analysis.Layers, p.Layer)
 	}
+	for i, c := range comparisons { // searches come last, as they may use all the time that is left
+		if analysis.Pairs[i], err = c.conclude(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return analysis, nil
-}
-
-// profile is a layer's figures with what is needed to compute more.
-type profile struct {
-	Layer
-	shift   *Shift
-	growth  Growth
-	zetaErr error
-}
-
-// newProfile computes the figures that every analysis must have.
-func newProfile(ctx context.Context, system System, layer int, options Options) (p *profile, err error) {
-	p = &profile{Layer: Layer{Layer: layer}}
-	stack, err := system.Project(ctx, options.Budget, layer)
-	if err != nil {
-		return nil, err
-	}
-	if p.shift, err = New(ctx, stack.Graph(1), options.Budget); err == nil {
-		err = p.measure(ctx, options.Lengths)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("layer %d: %w", layer, err)
-	}
-	return p, nil
-}
-
-func (p *profile) measure(ctx context.Context, lengths int) (err error) {
-	x := p.shift
-	if p.Graph, p.Irreducible, err = x.Cover(ctx); err != nil {
-		return err
-	}
-	if p.Irreducible {
-		p.FischerStates, p.Mixing = new(p.Graph.States), p.Graph.period() == 1
-	}
-	memory, finite, err := x.Memory(ctx)
-	if err != nil {
-		return err
-	}
-	if p.StrictlySofic = !finite; finite {
-		p.Memory = &memory
-	}
-	if p.Words, err = x.Words(ctx, lengths); err != nil {
-		return err
-	}
-	if p.Periodic, err = x.Periodic(ctx, lengths); err != nil {
-		return err
-	}
-	if p.growth, err = x.Growth(ctx); err == nil && !x.Empty() {
-		p.Entropy = new(p.growth.Entropy())
-	}
-	return err
-}
-
-func (p *profile) zeta(ctx context.Context) (*Zeta, error) {
-	if p.Zeta == nil && p.zetaErr == nil {
-		var z Zeta
-		if z, p.zetaErr = p.shift.Zeta(ctx); p.zetaErr == nil {
-			p.Zeta = &z
-		}
-	}
-	return p.Zeta, p.zetaErr
-}
-
-// complete adds the figures that may be omitted.
-func (p *profile) complete(ctx context.Context, options Options) error {
-	words, complete, forbiddenErr := p.shift.Forbidden(ctx, options.Forbidden)
-	if forbiddenErr == nil {
-		p.Forbidden = &Forbidden{words, complete}
-	}
-	polynomial, polynomialErr := p.shift.GrowthPolynomial(ctx)
-	if polynomialErr == nil && !p.shift.Empty() {
-		p.Polynomial = &polynomial
-	}
-	zeta, zetaErr := p.zeta(ctx)
-	if zetaErr == nil && !p.shift.Empty() {
-		p.Period = new(zeta.Period())
-	}
-	names := []string{"forbidden words", "entropy polynomial", "zeta function and period"}
-	for i, err := range []error{forbiddenErr, polynomialErr, zetaErr} {
-		if errors.Is(err, ErrBudget) {
-			p.Omitted = append(p.Omitted, names[i]+": "+err.Error())
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
 }

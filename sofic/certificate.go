@@ -27,12 +27,13 @@ const (
 
 // These kinds prove that two layers are not conjugate.
 const (
-	ByPeriodicPoints Kind = "periodic"    // Counts of points are fixed by Length shifts
-	ByEntropy        Kind = "entropy"     // only Layer's words grow by a factor above Between
-	ByFiniteType     Kind = "finite-type" // only Layer is of finite type
-	ByIrreducibility Kind = "irreducible" // only Layer is irreducible
-	ByMixing         Kind = "mixing"      // only Layer is mixing
-	ByConnections    Kind = "connections" // Counts of pairs of periodic orbits are joined as Connection says
+	ByPeriodicPoints Kind = "periodic"     // Counts of points are fixed by Length shifts
+	ByEntropy        Kind = "entropy"      // only Layer's words grow by a factor above Between
+	ByFiniteType     Kind = "finite-type"  // only Layer is of finite type
+	ByIrreducibility Kind = "irreducible"  // only Layer is irreducible
+	ByMixing         Kind = "mixing"       // only Layer is mixing
+	ByConnections    Kind = "connections"  // Counts of pairs of periodic orbits are joined as Connection says
+	ByBowenFranks    Kind = "bowen-franks" // Counts are the nullities of I - A^Length modulo Prime, for each layer's graph A
 )
 
 // Certificate proves a verdict on layers i and j. Its Kind says which fields it has.
@@ -41,6 +42,7 @@ type Certificate struct {
 	Code       *Code       `json:"code,omitempty"`    // from layer i to layer j
 	Inverse    *Code       `json:"inverse,omitempty"` // from layer j to layer i
 	Length     int         `json:"length,omitempty"`
+	Prime      int         `json:"prime,omitempty"`
 	Counts     []*big.Int  `json:"counts,omitempty"` // in layer i, then layer j
 	Connection *Connection `json:"connection,omitempty"`
 	Layer      int         `json:"layer,omitempty"`
@@ -85,6 +87,8 @@ func (p Pair) Explain() string {
 		return fmt.Sprintf("layer %d is of finite type and layer %d is strictly sofic", c.Layer, other)
 	case ByIrreducibility, ByMixing:
 		return fmt.Sprintf("layer %d is %s and layer %d is not", c.Layer, c.Kind, other)
+	case ByBowenFranks:
+		return fmt.Sprintf("the Bowen-Franks group of I - A^%d has rank %v modulo %d in layer %d, and %v in layer %d", c.Length, c.Counts[0], c.Prime, p.I, c.Counts[1], p.J)
 	case ByConnections:
 		ends := fmt.Sprintf("pairs of orbits of periods %d and %d", c.Connection.From, c.Connection.To)
 		if c.Connection.Same {

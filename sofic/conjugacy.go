@@ -1,6 +1,7 @@
 package sofic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,10 @@ func Compare(ctx context.Context, system System, i, j int, options Options) (Pai
 	if c.y, err = newProfile(ctx, system, j, c.options); err != nil {
 		return Pair{}, err
 	}
-	return c.decide(ctx)
+	if err := c.byInvariants(ctx); err != nil {
+		return Pair{}, err
+	}
+	return c.conclude(ctx)
 }
 
 // comparison is the work on one pair of layers.
@@ -28,46 +32,53 @@ type comparison struct {
 	system  System
 	options Options
 	x, y    *profile
-	natural *bool
+
+	verdict     Verdict
+	certificate *Certificate
+	natural     *bool
+	stopped     error // the first argument to pass the budget
 }
 
-// decide tries each argument in turn, the cheapest first. An argument that
-// passes the budget proves nothing, and the next is tried.
-func (c *comparison) decide(ctx context.Context) (Pair, error) {
-	pair := Pair{I: c.x.Layer.Layer, J: c.y.Layer.Layer, Verdict: Unknown}
-	var stopped error
-	for _, argument := range []struct {
-		proves Verdict
-		try    func(context.Context) (*Certificate, error)
-	}{
-		{NotConjugate, c.byFigures},
-		{Conjugate, c.bySolutionSpace},
-		{Conjugate, c.byEquality},
-		{NotConjugate, c.byZeta},
-		{NotConjugate, func(ctx context.Context) (*Certificate, error) { return byConnections(ctx, c.x.shift, c.y.shift) }},
-		{Conjugate, c.bySearch},
-	} {
-		certificate, err := argument.try(ctx)
-		switch {
-		case errors.Is(err, ErrBudget):
-			if stopped == nil {
-				stopped = err
-			}
-		case err != nil:
-			return Pair{}, err
-		case certificate != nil:
-			pair.Verdict, pair.Certificate, pair.Natural = argument.proves, certificate, c.natural
-			if pair.Verdict == NotConjugate {
-				pair.Natural = new(false)
-			}
-			pair.Reason = pair.Explain()
-			return pair, nil
-		}
+// try makes an argument, unless one has succeeded. One that passes the budget proves nothing.
+func (c *comparison) try(ctx context.Context, proves Verdict, argument func(context.Context) (*Certificate, error)) error {
+	if c.certificate != nil {
+		return nil
 	}
-	pair.Natural = c.natural
-	pair.Reason = fmt.Sprintf("the invariants agree, and no block code of width %d or less is a conjugacy; raise --max-code-width", c.options.CodeWidth)
-	if stopped != nil {
-		pair.Reason = "no invariant was found to differ and no conjugacy was found; " + stopped.Error()
+	certificate, err := argument(ctx)
+	if errors.Is(err, ErrBudget) {
+		c.stopped, err = cmp.Or(c.stopped, err), nil
+	}
+	c.verdict, c.certificate = proves, certificate
+	return err
+}
+
+// byInvariants makes every argument that needs no search, the cheapest first.
+func (c *comparison) byInvariants(ctx context.Context) error {
+	return cmp.Or(
+		c.try(ctx, NotConjugate, c.byFigures),
+		c.try(ctx, Conjugate, c.bySolutionSpace),
+		c.try(ctx, Conjugate, c.byEquality),
+		c.try(ctx, NotConjugate, c.byZeta),
+		c.try(ctx, NotConjugate, c.byConnections),
+		c.try(ctx, NotConjugate, c.byBowenFranks))
+}
+
+// conclude searches for a code if it must, and gives the verdict.
+func (c *comparison) conclude(ctx context.Context) (Pair, error) {
+	if err := c.try(ctx, Conjugate, c.bySearch); err != nil {
+		return Pair{}, err
+	}
+	pair := Pair{I: c.x.Layer.Layer, J: c.y.Layer.Layer, Verdict: Unknown, Natural: c.natural, Certificate: c.certificate}
+	switch {
+	case c.certificate != nil:
+		if pair.Verdict = c.verdict; c.verdict == NotConjugate {
+			pair.Natural = new(false)
+		}
+		pair.Reason = pair.Explain()
+	case c.stopped != nil:
+		pair.Reason = "no invariant was found to differ and no conjugacy was found; " + c.stopped.Error()
+	default:
+		pair.Reason = fmt.Sprintf("the invariants agree, and no block code of width %d or less is a conjugacy; raise --max-code-width", c.options.CodeWidth)
 	}
 	return pair, nil
 }
@@ -161,35 +172,4 @@ func (c *comparison) byZeta(ctx context.Context) (*Certificate, error) {
 	// Different rational functions part by the degree of their cross products.
 	n := max(len(x.Numerator)+len(y.Denominator), len(y.Numerator)+len(x.Denominator))
 	return byCounts(x.Periodic(n), y.Periodic(n)), nil
-}
-
-// bySearch tries ever wider codes in both directions, each until it passes the budget.
-func (c *comparison) bySearch(ctx context.Context) (*Certificate, error) {
-	var stopped [2]error
-	for width := 1; width <= c.options.CodeWidth && (stopped[0] == nil || stopped[1] == nil); width++ {
-		for way, ends := range [][2]*Shift{{c.x.shift, c.y.shift}, {c.y.shift, c.x.shift}} {
-			if stopped[way] != nil {
-				continue
-			}
-			stack, err := findCode(ctx, ends[0], ends[1], width)
-			if stopped[way] = err; stack == nil {
-				continue
-			}
-			certificate, err := stack.conjugacy(ctx, ends[0], ends[1])
-			if stopped[way] = err; err != nil || certificate.Code == nil && certificate.Inverse == nil {
-				continue
-			}
-			if way == 1 {
-				certificate.Code, certificate.Inverse = certificate.Inverse, certificate.Code
-			}
-			return certificate, nil
-		}
-	}
-	if err := CheckTime(ctx); err != nil {
-		return nil, err
-	}
-	if stopped[0] != nil {
-		return nil, stopped[0]
-	}
-	return nil, stopped[1]
 }

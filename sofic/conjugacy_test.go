@@ -3,6 +3,7 @@ package sofic_test
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -29,6 +30,28 @@ func verified(t *testing.T, system sofic.System, options sofic.Options) sofic.Pa
 		t.Fatalf("%s: %v", analysis.Source, err)
 	}
 	return analysis.Pairs[0]
+}
+
+// edgeShift gives every edge of a matrix a symbol of its own.
+func edgeShift(matrix [][]int) sofic.Graph {
+	g := sofic.Graph{States: len(matrix)}
+	for from, row := range matrix {
+		for to, count := range row {
+			for range count {
+				g.Edges = append(g.Edges, sofic.Edge{From: from, To: to, Label: len(g.Alphabet)})
+				g.Alphabet = append(g.Alphabet, strconv.Itoa(len(g.Alphabet)))
+			}
+		}
+	}
+	return g
+}
+
+// Both matrices have the polynomial x^2 - 6x + 1, and their Bowen-Franks groups are Z4 and Z2 + Z2.
+func TestBowenFranksGroupsDecide(t *testing.T) {
+	pair := verified(t, independent(edgeShift([][]int{{5, 4}, {1, 1}}), edgeShift([][]int{{5, 2}, {2, 1}})), sofic.Options{})
+	if want := "the Bowen-Franks group of I - A^1 has rank 1 modulo 2 in layer 1, and 2 in layer 2"; pair.Reason != want {
+		t.Errorf("got %q, want %q", pair.Reason, want)
+	}
 }
 
 func TestEachInvariantDecides(t *testing.T) {

@@ -29,7 +29,11 @@ func plus(a, b tally) tally {
 }
 
 // byConnections compares how the short periodic orbits of two shifts are joined.
-func byConnections(ctx context.Context, x, y *Shift) (*Certificate, error) {
+func (c *comparison) byConnections(ctx context.Context) (*Certificate, error) {
+	if err := CheckTime(ctx); err != nil {
+		return nil, err
+	}
+	x, y := c.x.shift, c.y.shift
 	xOrbits, xReach := x.shortOrbits()
 	yOrbits, yReach := y.shortOrbits()
 	tooLong := func(orbit []int) bool { return len(orbit) > min(xReach, yReach) }
@@ -49,8 +53,8 @@ func byConnections(ctx context.Context, x, y *Shift) (*Certificate, error) {
 	rank := func(c Connection) []byte {
 		return fmt.Appendf(nil, "%2d %2d %t %s", c.From+c.To, c.From, c.Same, c.Orbits)
 	}
-	c := slices.MinFunc(kinds, func(a, b Connection) int { return slices.Compare(rank(a), rank(b)) })
-	return &Certificate{Kind: ByConnections, Connection: &c, Counts: []*big.Int{big.NewInt(inX[c]), big.NewInt(inY[c])}}, nil
+	first := slices.MinFunc(kinds, func(a, b Connection) int { return slices.Compare(rank(a), rank(b)) })
+	return &Certificate{Kind: ByConnections, Connection: &first, Counts: []*big.Int{big.NewInt(inX[first]), big.NewInt(inY[first])}}, nil
 }
 
 // connections counts the ordered pairs of the given orbits of each kind. An

@@ -1,12 +1,38 @@
 package sofic
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 
 	"github.com/orient/orient/sofic/internal/tuple"
 )
+
+// bySearch tries ever wider codes in both directions, each until it passes the budget.
+func (c *comparison) bySearch(ctx context.Context) (*Certificate, error) {
+	var stopped [2]error
+	for width := 1; width <= c.options.CodeWidth && (stopped[0] == nil || stopped[1] == nil); width++ {
+		for way, ends := range [][2]*Shift{{c.x.shift, c.y.shift}, {c.y.shift, c.x.shift}} {
+			if stopped[way] != nil {
+				continue
+			}
+			stack, err := findCode(ctx, ends[0], ends[1], width)
+			if stopped[way] = err; stack == nil {
+				continue
+			}
+			certificate, err := stack.conjugacy(ctx, ends[0], ends[1])
+			if stopped[way] = err; err != nil || certificate.Code == nil && certificate.Inverse == nil {
+				continue
+			}
+			if way == 1 {
+				certificate.Code, certificate.Inverse = certificate.Inverse, certificate.Code
+			}
+			return certificate, nil
+		}
+	}
+	return nil, cmp.Or(CheckTime(ctx), stopped[0], stopped[1])
+}
 
 // codeSearch looks for a conjugacy from x to y by giving each window of x a
 // symbol of y in turn. It backtracks as soon as the windows assigned so far

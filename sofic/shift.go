@@ -25,6 +25,7 @@ func (w Word) String() string {
 type Shift struct {
 	automaton Graph // state 0 starts; every state accepts
 	out       [][]Edge
+	labelOf   map[string]int // from 1
 	budget    Budget
 }
 
@@ -46,33 +47,11 @@ func New(ctx context.Context, g Graph, budget Budget) (*Shift, error) {
 	if g, err = g.merge(ctx); err != nil {
 		return nil, err
 	}
-	return &Shift{g, g.out(), budget}, nil
-}
-
-// Determinize is the subset construction. The states of the result are the
-// given sets of states, in order, and then the non-empty sets they lead to.
-func (g Graph) Determinize(ctx context.Context, budget Budget, starts ...[]int) (Graph, error) {
-	var subsets tuple.Table
-	for _, start := range starts {
-		subsets.ID(slices.Compact(slices.Sorted(slices.Values(start)))...)
+	x := &Shift{g, g.out(), make(map[string]int, len(g.Alphabet)), budget}
+	for i, name := range g.Alphabet {
+		x.labelOf[name] = i + 1
 	}
-	out, targets := g.out(), newBuckets(len(g.Alphabet))
-	result := Graph{Alphabet: g.Alphabet, Edges: []Edge{}}
-	for ; result.States < subsets.Len(); result.States++ {
-		for _, s := range subsets.At(result.States) {
-			for _, e := range out[s] {
-				targets.add(e.Label, e.To)
-			}
-		}
-		targets.drain(func(label int, set []int) {
-			slices.Sort(set)
-			result.Edges = append(result.Edges, Edge{result.States, subsets.ID(slices.Compact(set)...), label})
-		})
-		if err := budget.CheckStates(ctx, max(subsets.Load(), len(result.Edges)/edgesPerState), "the subset construction"); err != nil {
-			return Graph{}, err
-		}
-	}
-	return result, nil
+	return x, nil
 }
 
 // Alphabet returns the names of the symbols, including any that never occur.
@@ -168,13 +147,9 @@ func (x *Shift) Includes(ctx context.Context, g Graph) (bool, error) {
 
 // labels numbers symbols, with -1 for one outside the alphabet.
 func (x *Shift) labels(w Word) []int {
-	number := make(map[string]int, len(x.automaton.Alphabet))
-	for i, name := range x.automaton.Alphabet {
-		number[name] = i + 1
-	}
 	labels := make([]int, len(w))
 	for i, name := range w {
-		labels[i] = number[name] - 1
+		labels[i] = x.labelOf[name] - 1
 	}
 	return labels
 }
@@ -193,29 +168,4 @@ func upTo(n int) []int {
 		numbers[i] = i
 	}
 	return numbers
-}
-
-// buckets sorts numbers by label at a cost that does not grow with the alphabet.
-type buckets struct {
-	lists [][]int
-	used  []int
-}
-
-func newBuckets(labels int) *buckets { return &buckets{lists: make([][]int, labels)} }
-
-func (b *buckets) add(label int, values ...int) {
-	if len(b.lists[label]) == 0 {
-		b.used = append(b.used, label)
-	}
-	b.lists[label] = append(b.lists[label], values...)
-}
-
-// drain visits the lists in order of label, and empties them.
-func (b *buckets) drain(visit func(label int, list []int)) {
-	slices.Sort(b.used)
-	for _, label := range b.used {
-		visit(label, b.lists[label])
-		b.lists[label] = b.lists[label][:0]
-	}
-	b.used = b.used[:0]
 }

@@ -15,9 +15,12 @@ type integerNetwork struct {
 	layers []integerLayer
 }
 
+// integerLayer keeps its sums for the last inputs. Neighbouring windows leave
+// most saturated units as they were, so few terms need correcting.
 type integerLayer struct {
-	rows      [][]*big.Int // each unit's weights, then its bias
-	low, high *big.Int     // what stand for -1 and 1
+	rows      [][]*big.Int // each unit's weights
+	x, sums   []*big.Int
+	low, high *big.Int // what stand for -1 and 1
 	saturates bool
 }
 
@@ -41,12 +44,14 @@ func newIntegerNetwork(src source, alphabet []*big.Rat) integerNetwork {
 			}
 		}
 		weights, scale := exact.Integers(numbers)
-		rows := slices.Collect(slices.Chunk(weights, len(d.Weight[0])+1))
-		for _, row := range rows {
-			row[len(row)-1].Mul(row[len(row)-1], one)
+		width := len(d.Weight[0])
+		layer := integerLayer{x: slices.Repeat([]*big.Int{new(big.Int)}, width), saturates: d.Activation == graph.HardTanh}
+		for row := range slices.Chunk(weights, width+1) {
+			layer.rows, layer.sums = append(layer.rows, row[:width]), append(layer.sums, row[width].Mul(row[width], one))
 		}
 		one = scale.Mul(scale, one)
-		n.layers = append(n.layers, integerLayer{rows, new(big.Int).Neg(one), one, d.Activation == graph.HardTanh})
+		layer.low, layer.high = new(big.Int).Neg(one), one
+		n.layers = append(n.layers, layer)
 	}
 	return n
 }
@@ -58,16 +63,25 @@ func (n integerNetwork) evaluate(window int) (symbols []string, class int) {
 		x[i], window = values[window%len(values)], window/len(values)
 	}
 	for _, layer := range n.layers {
-		y, regions := make([]*big.Int, len(layer.rows)), make([]byte, len(layer.rows))
-		for i, row := range layer.rows {
-			y[i], regions[i] = new(big.Int).Set(row[len(x)]), '0'
-			for j, input := range x {
-				y[i].Add(y[i], term.Mul(row[j], input))
+		for j, input := range x {
+			if input.Cmp(layer.x[j]) == 0 {
+				continue
 			}
-			if layer.saturates && y[i].Cmp(layer.high) >= 0 {
+			change := new(big.Int).Sub(input, layer.x[j])
+			for i, sum := range layer.sums {
+				sum.Add(sum, term.Mul(layer.rows[i][j], change))
+			}
+			layer.x[j] = input
+		}
+		y, regions := make([]*big.Int, len(layer.sums)), make([]byte, len(layer.sums))
+		for i, sum := range layer.sums {
+			switch {
+			case layer.saturates && sum.Cmp(layer.high) >= 0:
 				y[i], regions[i] = layer.high, '+'
-			} else if layer.saturates && y[i].Cmp(layer.low) <= 0 {
+			case layer.saturates && sum.Cmp(layer.low) <= 0:
 				y[i], regions[i] = layer.low, '-'
+			default:
+				y[i], regions[i] = new(big.Int).Set(sum), '0'
 			}
 		}
 		x, symbols = y, append(symbols, string(regions))

@@ -77,6 +77,9 @@ func levels(alphabet []string) ([]*big.Rat, error) {
 	return values, nil
 }
 
+// weightsPerState is how many exact weights take the memory of one state.
+const weightsPerState = 4
+
 // Slide evaluates a classifier exactly on every window over an alphabet of
 // decimal numbers, which are in the data's units.
 func Slide(ctx context.Context, c *models.Classifier, alphabet []string, budget sofic.Budget) (*Sliding, error) {
@@ -93,6 +96,10 @@ func Slide(ctx context.Context, c *models.Classifier, alphabet []string, budget 
 	q, n := len(alphabet), len(src.Shift)
 	windows := int(min(math.Pow(float64(q), float64(n)), 1<<60))
 	if err := budget.CheckWindows(ctx, windows, fmt.Sprintf("a model of %d inputs over %d symbols", n, q)); err != nil {
+		return nil, err
+	}
+	weights := c.Network.Architecture().Weights()
+	if err := budget.CheckStates(ctx, weights/weightsPerState, fmt.Sprintf("holding %d weights exactly", weights)); err != nil {
 		return nil, err
 	}
 	network, depth, text := newIntegerNetwork(src, values), len(src.Dense), 0

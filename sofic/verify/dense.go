@@ -44,29 +44,46 @@ func (n denseNetwork) check() error {
 // Every float32 is a whole number of 2^-149ths, so sums and products of them are exact in enough bits.
 func exactly(x float32) *big.Float { return big.NewFloat(float64(x)).SetPrec(big.MaxPrec) }
 
+// sums holds a layer's last inputs x, and W x + b for them.
+type sums struct{ x, y []*big.Float }
+
+// update corrects the sums for each input that has changed. Values are multiples of 1/unit.
+func (s *sums) update(l denseLayer, x []*big.Float, unit *big.Float) {
+	if s.x == nil {
+		s.x = slices.Repeat([]*big.Float{exactly(0)}, len(x))
+		for _, b := range l.Bias {
+			s.y = append(s.y, exactly(0).Mul(exactly(b), unit))
+		}
+	}
+	change, term := exactly(0), exactly(0)
+	for j := range x {
+		if change.Sub(x[j], s.x[j]).Sign() != 0 {
+			for i, row := range l.Weight {
+				s.y[i].Add(s.y[i], term.Mul(term.SetFloat64(float64(row[j])), change))
+			}
+		}
+	}
+	s.x = x
+}
+
 // labels evaluates the network on inputs times unit, and names each layer's state.
-func (c *checker) labels(n denseNetwork, x []*big.Float, unit *big.Float) (column []string) {
-	term, least := exactly(0), new(big.Float).Neg(unit)
+func (c *checker) labels(n denseNetwork, memory []sums, x []*big.Float, unit *big.Float) (column []string) {
+	least, z := new(big.Float).Neg(unit), exactly(0)
 	for k, l := range n.Dense {
-		y, regions, best := make([]*big.Float, len(l.Bias)), make([]byte, len(l.Bias)), 0
-		for i, row := range l.Weight {
-			y[i], regions[i] = exactly(0).Mul(exactly(l.Bias[i]), unit), '0'
-			for j, w := range row {
-				y[i].Add(y[i], term.Mul(term.SetFloat64(float64(w)), x[j]))
-			}
-			switch y[i].Mul(y[i], exactly(l.Gain)); {
-			case l.Activation == "linear":
-			case y[i].Cmp(unit) >= 0:
+		memory[k].update(l, x, unit)
+		y, regions, gain := make([]*big.Float, len(l.Bias)), make([]byte, len(l.Bias)), exactly(l.Gain)
+		for i, sum := range memory[k].y {
+			switch z.Mul(sum, gain); {
+			case l.Activation == "hardtanh" && z.Cmp(unit) >= 0:
 				y[i], regions[i] = unit, '+'
-			case y[i].Cmp(least) <= 0:
+			case l.Activation == "hardtanh" && z.Cmp(least) <= 0:
 				y[i], regions[i] = least, '-'
-			}
-			if y[i].Cmp(y[best]) > 0 {
-				best = i
+			default:
+				y[i], regions[i] = exactly(0).Set(z), '0'
 			}
 		}
 		if x, column = y, append(column, string(regions)); k == len(n.Dense)-1 {
-			column[k] = n.Classes[best]
+			column[k] = n.Classes[slices.Index(y, slices.MaxFunc(y, (*big.Float).Cmp))]
 		}
 		c.within(0)
 	}
@@ -92,7 +109,8 @@ func (c *checker) dense(n denseNetwork) (*source, error) {
 	}
 	whole := func(x *big.Rat) *big.Float { return exactly(0).SetInt(new(big.Rat).Mul(x, unit).Num()) }
 	var columns [][]string
-	alphabets := make([][]string, len(n.Dense))
+	text := 0
+	alphabets, memory := make([][]string, len(n.Dense)), make([]sums, len(n.Dense))
 	g := c.slide(stream, len(n.Shift), func(window []int, _ label) []label {
 		if c.stopped != nil {
 			return nil
@@ -101,10 +119,11 @@ func (c *checker) dense(n denseNetwork) (*source, error) {
 		for i, s := range window {
 			x[i] = whole(inputs[s][i])
 		}
-		columns = append(columns, c.labels(n, x, whole(big.NewRat(1, 1))))
+		columns = append(columns, c.labels(n, memory, x, whole(big.NewRat(1, 1))))
 		for k, name := range columns[len(columns)-1] {
-			alphabets[k] = append(alphabets[k], name)
+			alphabets[k], text = append(alphabets[k], name), text+len(name)
 		}
+		c.withinWindows(text / 1024)
 		return []label{{len(columns) - 1}}
 	})
 	for k := range alphabets {

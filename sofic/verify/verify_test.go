@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strings"
 	"testing"
@@ -23,14 +24,15 @@ func must[T any](value T, err error) T {
 }
 
 var networks = map[string]string{
-	"natural":     `{"layers":[{"a":2.2,"z":-1.2,"weights":{"-1":-4,"1":-2}},{"a":1.7,"z":0.3,"weights":{"-1":-2.6,"1":-1.4}}]}`,
-	"searched":    `{"layers":[{"a":3,"z":2,"weights":{"-1":1,"1":-2}},{"a":2,"z":-1,"weights":{"-1":1,"1":-2}}]}`,
-	"equal":       `{"layers":[{"a":2,"z":0,"weights":{}},{"a":3,"z":0,"weights":{"-1":0.5,"1":0.5}}]}`,
-	"periodic":    `{"layers":[{"a":2,"z":1,"weights":{"1":-1}},{"a":0,"z":-2,"weights":{"0":2,"1":2}}]}`,
-	"connections": `{"layers":[{"a":3,"z":2,"weights":{"-1":1,"1":2}},{"a":2,"z":1,"weights":{"-1":1,"1":2}}]}`,
-	"empty":       `{"layers":[{"a":2,"z":0,"weights":{}},{"a":0,"z":0,"weights":{"0":1}}]}`,
-	"blocks":      `{"patterns":[["-+","+-"],["+-","-+"],["++","--"]]}`,
-	"patterns":    `{"layers":[{"offsets":[1],"patterns":["-+","+-","++"]},{"offsets":[0,1],"patterns":["+ -+","- +-","- ++"]}]}`,
+	"natural":      `{"layers":[{"a":2.2,"z":-1.2,"weights":{"-1":-4,"1":-2}},{"a":1.7,"z":0.3,"weights":{"-1":-2.6,"1":-1.4}}]}`,
+	"searched":     `{"layers":[{"a":3,"z":2,"weights":{"-1":1,"1":-2}},{"a":2,"z":-1,"weights":{"-1":1,"1":-2}}]}`,
+	"equal":        `{"layers":[{"a":2,"z":0,"weights":{}},{"a":3,"z":0,"weights":{"-1":0.5,"1":0.5}}]}`,
+	"periodic":     `{"layers":[{"a":2,"z":1,"weights":{"1":-1}},{"a":0,"z":-2,"weights":{"0":2,"1":2}}]}`,
+	"connections":  `{"layers":[{"a":3,"z":2,"weights":{"-1":1,"1":2}},{"a":2,"z":1,"weights":{"-1":1,"1":2}}]}`,
+	"bowen-franks": `{"layers":[{"a":4.9,"z":-1.8,"weights":{"-1":1.7,"-2":2.6,"2":-1.3}},{"a":2.4,"z":-0.4,"weights":{"-1":1.7,"-2":-2.9,"2":-2.8}}]}`,
+	"empty":        `{"layers":[{"a":2,"z":0,"weights":{}},{"a":0,"z":0,"weights":{"0":1}}]}`,
+	"blocks":       `{"patterns":[["-+","+-"],["+-","-+"],["++","--"]]}`,
+	"patterns":     `{"layers":[{"offsets":[1],"patterns":["-+","+-","++"]},{"offsets":[0,1],"patterns":["+ -+","- +-","- ++"]}]}`,
 }
 
 func analyse(t *testing.T, name string, options sofic.Options) *sofic.Analysis {
@@ -137,6 +139,8 @@ func TestConsistentForgeriesAreRejected(t *testing.T) {
 		{"natural", sofic.NotConjugate, sofic.Certificate{Kind: sofic.ByFiniteType, Layer: 1}, "do not differ"},
 		{"periodic", sofic.NotConjugate, sofic.Certificate{Kind: sofic.ByFiniteType, Layer: 2}, "should be"},
 		{"natural", sofic.NotConjugate, sofic.Certificate{Kind: sofic.ByIrreducibility, Layer: 1}, "do not differ"},
+		{"natural", sofic.NotConjugate, sofic.Certificate{Kind: sofic.ByBowenFranks, Length: 1, Prime: 2, Counts: make([]*big.Int, 2)}, "both layers count"},
+		{"natural", sofic.NotConjugate, sofic.Certificate{Kind: sofic.ByBowenFranks, Length: 1, Prime: 4, Counts: make([]*big.Int, 2)}, "prime"},
 		{"natural", sofic.NotConjugate, sofic.Certificate{Kind: sofic.ByMixing, Layer: 1}, "do not differ"},
 	} {
 		for _, natural := range []*bool{nil, new(true), new(false)} {
