@@ -1,6 +1,7 @@
 package sofic
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -30,12 +31,12 @@ func plus(a, b tally) tally {
 
 // byConnections compares how the short periodic orbits of two shifts are joined.
 func (c *comparison) byConnections(ctx context.Context) (*Certificate, error) {
-	if err := CheckTime(ctx); err != nil {
+	x, y := c.x.shift, c.y.shift
+	xOrbits, xReach, xErr := x.shortOrbits(ctx)
+	yOrbits, yReach, yErr := y.shortOrbits(ctx)
+	if err := cmp.Or(xErr, yErr); err != nil {
 		return nil, err
 	}
-	x, y := c.x.shift, c.y.shift
-	xOrbits, xReach := x.shortOrbits()
-	yOrbits, yReach := y.shortOrbits()
 	tooLong := func(orbit []int) bool { return len(orbit) > min(xReach, yReach) }
 	inX, err := x.connections(ctx, slices.DeleteFunc(xOrbits, tooLong))
 	if err != nil {

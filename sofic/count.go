@@ -5,8 +5,6 @@ import (
 	"errors"
 	"math/big"
 	"slices"
-
-	"github.com/orient/orient/sofic/internal/tuple"
 )
 
 // Words counts the words of each length from 1 to n.
@@ -28,76 +26,66 @@ func (x *Shift) Words(ctx context.Context, n int) ([]*big.Int, error) {
 	return counts, nil
 }
 
-// Periodic counts the points fixed by k shifts, for k from 1 to n.
+// Periodic counts the points fixed by k shifts, for k from 1 to n. It lists the
+// orbits if there are few words, and otherwise expands the zeta function if it can.
 func (x *Shift) Periodic(ctx context.Context, n int) ([]*big.Int, error) {
-	core, err := x.core(ctx)
-	if err != nil {
-		return nil, err
+	words, err := x.Words(ctx, n)
+	if err != nil || n < 1 {
+		return words, err
 	}
-	counts, err := core.rings(ctx, x.budget, n)
-	if errors.Is(err, ErrBudget) {
-		if zeta, zetaErr := core.zeta(ctx, x.budget); zetaErr == nil {
+	exceeds := func(perState int64) bool {
+		return words[n-1].Cmp(new(big.Int).Mul(big.NewInt(int64(x.budget.filled().States)), big.NewInt(perState))) > 0
+	}
+	if exceeds(16) {
+		zeta, err := x.Zeta(ctx)
+		if err == nil {
 			return zeta.Periodic(n), nil
 		}
-	}
-	return counts, err
-}
-
-// rings counts periodic points directly. A word acts on the states of a
-// right-resolving graph as a partial map, and repeats for ever if the map has a
-// cycle. Words with the same map are counted together.
-func (g Graph) rings(ctx context.Context, budget Budget, n int) ([]*big.Int, error) {
-	var identity []int // a map is its pairs (state, image) in a row
-	for s := range g.States {
-		identity = append(identity, s, s)
-	}
-	maps, words := new(tuple.Table), []*big.Int{big.NewInt(1)}
-	maps.ID(identity...)
-	out, longer, image := g.out(), newBuckets(len(g.Alphabet)), slices.Repeat([]int{-1}, g.States)
-	counts := zeros(n)
-	for _, count := range counts {
-		next, nextWords := new(tuple.Table), []*big.Int{}
-		for id, weight := range words {
-			for pair := range slices.Chunk(maps.At(id), 2) {
-				for _, e := range out[pair[1]] {
-					longer.add(e.Label, pair[0], e.To)
-				}
-			}
-			longer.drain(func(_ int, pairs []int) {
-				to := next.ID(pairs...)
-				if to == len(nextWords) {
-					nextWords = append(nextWords, new(big.Int))
-				}
-				nextWords[to].Add(nextWords[to], weight)
-				if hasCycle(pairs, image) {
-					count.Add(count, weight)
-				}
-			})
-			if err := budget.CheckStates(ctx, next.Load(), "counting periodic points"); err != nil {
-				return nil, err
-			}
+		if !errors.Is(err, ErrBudget) || exceeds(256) {
+			return nil, err
 		}
-		maps, words = next, nextWords
+	}
+	orbits := make([]int64, n+1) // by least period
+	if err := x.orbits(ctx, n, func(orbit []int) { orbits[len(orbit)]++ }); err != nil {
+		return nil, err
+	}
+	counts := zeros(n)
+	for period := 1; period <= n; period++ {
+		for k := period; k <= n; k += period {
+			counts[k-1].Add(counts[k-1], big.NewInt(int64(period)*orbits[period]))
+		}
 	}
 	return counts, nil
 }
 
-// hasCycle reports whether a partial map has a cycle. image is scratch space, all -1 before and after.
-func hasCycle(pairs, image []int) (found bool) {
-	for i := 0; i < len(pairs); i += 2 {
-		image[pairs[i]] = pairs[i+1]
-	}
-	for i := 0; i < len(pairs); i += 2 {
-		s, mark := pairs[i], -2-i
-		for image[s] >= 0 {
-			image[s], s = mark, image[s]
+// orbits visits each periodic orbit of least period up to n, as the word that is
+// less than all its rotations. As in the method of Fredricksen, Kessler and
+// Maiorana, it extends only the prefixes of such words.
+func (x *Shift) orbits(ctx context.Context, n int, visit func(orbit []int)) error {
+	word := make([]int, n)
+	var extend func(state, length, period int) error
+	extend = func(state, length, period int) error {
+		if length == period && x.limit(word[:length]) >= 0 {
+			visit(word[:length])
 		}
-		found = found || image[s] == mark
+		if length == n {
+			return nil
+		}
+		for _, e := range x.out[state] {
+			next := length + 1
+			if length > 0 && e.Label < word[length-period] {
+				continue
+			} else if length > 0 && e.Label == word[length-period] {
+				next = period
+			}
+			word[length] = e.Label
+			if err := extend(e.To, length+1, next); err != nil {
+				return err
+			}
+		}
+		return CheckTime(ctx)
 	}
-	for i := 0; i < len(pairs); i += 2 {
-		image[pairs[i]] = -1
-	}
-	return found
+	return extend(0, 0, 1)
 }
 
 // blocks lists the words of n symbols in order, or returns false if there are more than limit.
@@ -129,26 +117,20 @@ const (
 
 // shortOrbits lists every periodic orbit of least period up to reach, shortest
 // first, each as its least rotation.
-func (x *Shift) shortOrbits() (orbits [][]int, reach int) {
-	for ; reach < longestOrbit; reach++ {
-		words, ok := x.blocks(reach+1, mostBlocks)
-		words = slices.DeleteFunc(words, func(w []int) bool { return !isLyndon(w) || x.limit(w) < 0 })
-		if !ok || len(orbits)+len(words) > mostOrbits {
-			break
-		}
-		orbits = append(orbits, words...)
+func (x *Shift) shortOrbits(ctx context.Context) (orbits [][]int, reach int, err error) {
+	words, err := x.Words(ctx, longestOrbit)
+	if err != nil {
+		return nil, 0, err
 	}
-	return orbits, reach
-}
-
-// isLyndon reports whether a word is less than each of its other rotations.
-func isLyndon(w []int) bool {
-	for i := 1; i < len(w); i++ {
-		if slices.Compare(w, w[i:]) >= 0 {
-			return false
-		}
+	for reach < longestOrbit && words[reach].Cmp(big.NewInt(mostBlocks)) <= 0 {
+		reach++
 	}
-	return true
+	err = x.orbits(ctx, reach, func(orbit []int) { orbits = append(orbits, slices.Clone(orbit)) })
+	slices.SortStableFunc(orbits, func(a, b []int) int { return len(a) - len(b) })
+	if len(orbits) > mostOrbits {
+		reach = len(orbits[mostOrbits]) - 1
+	}
+	return slices.DeleteFunc(orbits, func(orbit []int) bool { return len(orbit) > reach }), reach, err
 }
 
 func zeros(n int) []*big.Int {

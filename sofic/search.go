@@ -74,7 +74,10 @@ func findCode(ctx context.Context, x, y *Shift, width int) (*Stack, error) {
 		s.reached = append(s.reached, []int{0})
 	}
 	var order tuple.Table
-	orbits, _ := x.shortOrbits()
+	orbits, _, err := x.shortOrbits(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, orbit := range orbits {
 		ring := slices.Repeat(orbit, width+1)
 		for i := range orbit {

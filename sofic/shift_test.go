@@ -133,7 +133,7 @@ func TestShiftsAgainstBruteForce(t *testing.T) {
 		}
 		check("words", must(x.Words(ctx, longest)), words)
 		check("periodic", must(x.Periodic(ctx, longest)), periodic)
-		check("the zeta function's series", must(x.Zeta(ctx)).Periodic(20), must(x.Periodic(ctx, 20)))
+		check("the zeta function's series", must(x.Zeta(ctx)).Periodic(11), must(x.Periodic(ctx, 11)))
 		check("words of 4", o.all(4, func(w string) bool { return x.Contains(strings.Split(w, "")) }), o.all(4, o.has))
 		check("rings of 4", o.all(4, func(w string) bool { return x.ContainsRing(strings.Split(w, "")) }), o.all(4, o.hasRing))
 

@@ -2,10 +2,62 @@ package cellular
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/orient/orient/sofic"
 )
+
+// savings orders the numbers of layers that a step might remove. More is better,
+// but long runs are slow to try and seldom merge, so those over 3 come last.
+func savings(depth int) (order []int) {
+	for saved := 1; saved < depth; saved++ {
+		order = append(order, saved)
+	}
+	slices.Reverse(order[:min(3, len(order))])
+	return order
+}
+
+// step deletes or merges one run of layers, if any will do.
+func (r *reducer) step(ctx context.Context, n *Network) (shallower *Network, how string, err error) {
+	rules, err := n.chain()
+	if err != nil {
+		return nil, "", err
+	}
+	for _, saved := range savings(len(rules)) {
+		for first := 1; first+saved-1 <= len(rules); first++ {
+			if err := sofic.CheckTime(ctx); err != nil {
+				return nil, "", r.tolerate(err)
+			}
+			last := first + saved - 1
+			shallower = &Network{Layers: slices.Concat(n.Layers[:first-1], n.Layers[last:])}
+			if shallower.Layers[0].IsTemplate() || first > 1 {
+				same, err := r.sameOutput(ctx, shallower)
+				if err := r.tolerate(err); err != nil || same {
+					return shallower, run(first, last) + " can be deleted", err
+				}
+			}
+			if last++; last > len(rules) || saved == len(rules)-1 {
+				continue // merging every layer has been tried
+			}
+			layer, err := r.merge(ctx, rules, rules, first, last)
+			if err := r.tolerate(err); err != nil {
+				return nil, "", err
+			}
+			if layer != nil {
+				return &Network{Layers: slices.Concat(n.Layers[:first-1], []Layer{*layer}, n.Layers[last:])}, run(first, last) + " merge into one", nil
+			}
+		}
+	}
+	return nil, "", nil
+}
+
+func run(first, last int) string {
+	if first == last {
+		return fmt.Sprintf("layer %d", first)
+	}
+	return fmt.Sprintf("layers %d to %d", first, last)
+}
 
 // merge looks for one template, of the least radius, to replace the layers from
 // first to last. It must relate the layers round them in every way that they do

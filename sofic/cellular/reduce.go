@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/orient/orient/sofic"
@@ -133,47 +132,6 @@ func (r *reducer) single(ctx context.Context, n sofic.System) (layer *Layer, why
 		return layer, "", err
 	}
 	return nil, fmt.Sprintf("no single layer of radius %d or less has this output: the linear inequalities on its template have no solution", r.maxRadius), nil
-}
-
-// step deletes or merges the run of layers that saves the most, if any will do.
-func (r *reducer) step(ctx context.Context, n *Network) (shallower *Network, how string, err error) {
-	rules, err := n.chain()
-	if err != nil {
-		return nil, "", err
-	}
-	for saved := len(rules) - 1; saved > 0; saved-- {
-		for first := 1; first+saved-1 <= len(rules); first++ {
-			if err := sofic.CheckTime(ctx); err != nil {
-				return nil, "", r.tolerate(err)
-			}
-			last := first + saved - 1
-			shallower = &Network{Layers: slices.Concat(n.Layers[:first-1], n.Layers[last:])}
-			if shallower.Layers[0].IsTemplate() || first > 1 {
-				same, err := r.sameOutput(ctx, shallower)
-				if err := r.tolerate(err); err != nil || same {
-					return shallower, run(first, last) + " can be deleted", err
-				}
-			}
-			if last++; last > len(rules) || saved == len(rules)-1 {
-				continue // merging every layer has been tried
-			}
-			layer, err := r.merge(ctx, rules, rules, first, last)
-			if err := r.tolerate(err); err != nil {
-				return nil, "", err
-			}
-			if layer != nil {
-				return &Network{Layers: slices.Concat(n.Layers[:first-1], []Layer{*layer}, n.Layers[last:])}, run(first, last) + " merge into one", nil
-			}
-		}
-	}
-	return nil, "", nil
-}
-
-func run(first, last int) string {
-	if first == last {
-		return fmt.Sprintf("layer %d", first)
-	}
-	return fmt.Sprintf("layers %d to %d", first, last)
 }
 
 func (r *reducer) sameOutput(ctx context.Context, n *Network) (bool, error) {

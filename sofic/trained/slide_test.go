@@ -1,6 +1,7 @@
 package trained_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,6 +42,27 @@ func majority(t *testing.T, r models.Random) (*models.Classifier, *datasets.Data
 	t.Helper()
 	rows := must(datasets.Open(t.Context(), "../../examples/sofic/majority.csv", datasets.Options{})).Train
 	return must(r.Classifier(rows)), rows
+}
+
+// On the nested squares, the alphabet -3, -1, 1, 3 makes the windows the centres of the clusters.
+func ExampleSlide() {
+	ctx := context.Background()
+	classifier := must(orientation.Exact{Activation: graph.HardTanh}.Classifier(must(datasets.NestedCubes(2, 2).Generate())))
+	sliding, err := trained.Slide(ctx, classifier, []string{"-3", "-1", "1", "3"}, sofic.Budget{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	analysis, err := sofic.Analyze(ctx, sliding, sofic.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, pair := range analysis.Pairs {
+		fmt.Println(pair.I, pair.J, pair.Verdict)
+	}
+	// Output:
+	// 1 2 conjugate
+	// 1 3 not-conjugate
+	// 2 3 not-conjugate
 }
 
 func TestTrainedMajority(t *testing.T) {
@@ -125,6 +147,16 @@ func forward(c *models.Classifier, x []float64) (symbols []string) {
 	}
 	symbols[len(symbols)-1] = c.Schema.Classes[slices.Index(x, slices.Max(x))]
 	return symbols
+}
+
+func TestAlteredWeightsAreRejected(t *testing.T) {
+	c, _ := majority(t, models.Random{Architecture: models.Architecture{3, 2, 2}, Activation: graph.HardTanh, Gain: 4})
+	analysis := analyse(t, c, "-1", "1")
+	c.Network.Layers[1].Bias[0] = 100
+	analysis.Source = must(json.Marshal(must(trained.Slide(t.Context(), c, []string{"-1", "1"}, sofic.Budget{}))))
+	if _, err := verify.Analysis(t.Context(), must(json.Marshal(analysis)), sofic.Budget{}); !strings.HasPrefix(fmt.Sprint(err), "layer 2:") {
+		t.Errorf("with a constant output, got %v", err)
+	}
 }
 
 func TestSlideRefuses(t *testing.T) {

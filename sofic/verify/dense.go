@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 )
@@ -41,53 +42,54 @@ func (n denseNetwork) check() error {
 	return nil
 }
 
-// Every float32 is a whole number of 2^-149ths, so sums and products of them are exact in enough bits.
-func exactly(x float32) *big.Float { return big.NewFloat(float64(x)).SetPrec(big.MaxPrec) }
+// Every float32 is a whole number of 2^-149ths, so a weight times a gain is one of 2^-298ths.
+const fractionBits = 298
 
-// sums holds a layer's last inputs x, and W x + b for them.
-type sums struct{ x, y []*big.Float }
-
-// update corrects the sums for each input that has changed. Values are multiples of 1/unit.
-func (s *sums) update(l denseLayer, x []*big.Float, unit *big.Float) {
-	if s.x == nil {
-		s.x = slices.Repeat([]*big.Float{exactly(0)}, len(x))
-		for _, b := range l.Bias {
-			s.y = append(s.y, exactly(0).Mul(exactly(b), unit))
-		}
-	}
-	change, term := exactly(0), exactly(0)
-	for j := range x {
-		if change.Sub(x[j], s.x[j]).Sign() != 0 {
-			for i, row := range l.Weight {
-				s.y[i].Add(s.y[i], term.Mul(term.SetFloat64(float64(row[j])), change))
-			}
-		}
-	}
-	s.x = x
+// wholeLayer is a layer in whole numbers, with its last inputs and its sums for them.
+type wholeLayer struct {
+	columns   [][]*big.Int // the weights of each input
+	x, sums   []*big.Int
+	one       *big.Int // 1 in the units of the sums
+	saturates bool
 }
 
-// labels evaluates the network on inputs times unit, and names each layer's state.
-func (c *checker) labels(n denseNetwork, memory []sums, x []*big.Float, unit *big.Float) (column []string) {
-	least, z := new(big.Float).Neg(unit), exactly(0)
-	for k, l := range n.Dense {
-		memory[k].update(l, x, unit)
-		y, regions, gain := make([]*big.Float, len(l.Bias)), make([]byte, len(l.Bias)), exactly(l.Gain)
-		for i, sum := range memory[k].y {
-			switch z.Mul(sum, gain); {
-			case l.Activation == "hardtanh" && z.Cmp(unit) >= 0:
-				y[i], regions[i] = unit, '+'
-			case l.Activation == "hardtanh" && z.Cmp(least) <= 0:
-				y[i], regions[i] = least, '-'
-			default:
-				y[i], regions[i] = exactly(0).Set(z), '0'
+// whole converts a layer whose inputs are multiplied by unit.
+func (c *checker) whole(l denseLayer, unit *big.Int) wholeLayer {
+	scaled := func(w float32) *big.Int {
+		x, _ := big.NewFloat(math.Ldexp(float64(w)*float64(l.Gain), fractionBits)).Int(nil)
+		return x
+	}
+	inputs := len(l.Weight[0])
+	w := wholeLayer{make([][]*big.Int, inputs), slices.Repeat([]*big.Int{new(big.Int)}, inputs), nil, new(big.Int).Lsh(unit, fractionBits), l.Activation == "hardtanh"}
+	for i := 0; i < len(l.Bias) && c.within(i*inputs/4); i++ {
+		w.sums = append(w.sums, new(big.Int).Mul(scaled(l.Bias[i]), unit))
+		for j, weight := range l.Weight[i] {
+			w.columns[j] = append(w.columns[j], scaled(weight))
+		}
+	}
+	return w
+}
+
+// apply corrects the sums for each input that has changed, and names each unit's region.
+func (l wholeLayer) apply(x []*big.Int) (y []*big.Int, regions string) {
+	var change, term big.Int
+	for j, column := range l.columns {
+		if change.Sub(x[j], l.x[j]).Sign() != 0 {
+			for i, w := range column {
+				l.sums[i].Add(l.sums[i], term.Mul(w, &change))
 			}
 		}
-		if x, column = y, append(column, string(regions)); k == len(n.Dense)-1 {
-			column[k] = n.Classes[slices.Index(y, slices.MaxFunc(y, (*big.Float).Cmp))]
-		}
-		c.within(0)
 	}
-	return column
+	copy(l.x, x)
+	corners, names := []*big.Int{new(big.Int).Neg(l.one), nil, l.one}, make([]byte, len(l.sums))
+	for i, sum := range l.sums {
+		if l.saturates && sum.CmpAbs(l.one) >= 0 {
+			y, names[i] = append(y, corners[sum.Sign()+1]), "-0+"[sum.Sign()+1]
+		} else {
+			y, names[i] = append(y, new(big.Int).Set(sum)), '0'
+		}
+	}
+	return y, string(names)
 }
 
 func (c *checker) dense(n denseNetwork) (*source, error) {
@@ -107,20 +109,27 @@ func (c *checker) dense(n denseNetwork) (*source, error) {
 		}
 		stream.arcs = append(stream.arcs, arc{label: label{s}})
 	}
-	whole := func(x *big.Rat) *big.Float { return exactly(0).SetInt(new(big.Rat).Mul(x, unit).Num()) }
+	layers, one := make([]wholeLayer, len(n.Dense)), unit.Num()
+	for k, l := range n.Dense {
+		layers[k] = c.whole(l, one)
+		one = layers[k].one
+	}
 	var columns [][]string
-	text := 0
-	alphabets, memory := make([][]string, len(n.Dense)), make([]sums, len(n.Dense))
+	alphabets, text := make([][]string, len(n.Dense)), 0
 	g := c.slide(stream, len(n.Shift), func(window []int, _ label) []label {
 		if c.stopped != nil {
 			return nil
 		}
-		x := make([]*big.Float, len(window))
+		x, column := make([]*big.Int, len(window)), make([]string, len(layers))
 		for i, s := range window {
-			x[i] = whole(inputs[s][i])
+			x[i] = new(big.Rat).Mul(inputs[s][i], unit).Num()
 		}
-		columns = append(columns, c.labels(n, memory, x, whole(big.NewRat(1, 1))))
-		for k, name := range columns[len(columns)-1] {
+		for k, l := range layers {
+			x, column[k] = l.apply(x)
+		}
+		column[len(layers)-1] = n.Classes[slices.Index(x, slices.MaxFunc(x, (*big.Int).Cmp))]
+		columns = append(columns, column)
+		for k, name := range column {
 			alphabets[k], text = append(alphabets[k], name), text+len(name)
 		}
 		c.withinWindows(text / 1024)
