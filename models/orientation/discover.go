@@ -115,7 +115,8 @@ func malleable(s search.Search) ([]clusters.Cluster, bool) {
 
 // liesApart reports whether the rows are of the paper's kind, clusters with
 // gaps between them: whether the planes of Gaps, found without a fifth of the
-// rows, classify nearly all of that fifth, and no fewer than those of Margin do.
+// rows, do run through gaps and classify nearly all of that fifth, and no fewer
+// than those of Margin do.
 func liesApart(s search.Search) bool {
 	const nearlyAll, fewestHeld = 0.99, 30
 	var kept, held []int32
@@ -147,6 +148,10 @@ func liesApart(s search.Search) bool {
 		m.collect(s.Pool, s.Labelled)
 		return models.Accuracy(test.Labels, Classes(m.match(s.Pool, test.X)))
 	}
-	gaps := accuracy(s.Gaps(found, gapPlanes))
+	planes := s.Gaps(found, gapPlanes)
+	if !s.InGaps(planes) {
+		return false
+	}
+	gaps := accuracy(planes)
 	return gaps == 1 || gaps >= nearlyAll && gaps >= accuracy(s.Scales(marginPlanes))
 }

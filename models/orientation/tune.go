@@ -13,12 +13,18 @@ const manyRows = 2000
 // FromSoft returns the options that train a soft construction on so many rows.
 func FromSoft(n *models.Network, rows int) train.Options {
 	o := train.FromRandom(n)
-	o.Batch, o.Decay, o.Epochs, o.MinSteps = 32, 0.2, 20, 1000
+	o.Batch, o.Epochs, o.MinSteps = 32, 30, 1000
 	if rows >= manyRows {
 		o.Batch = 128
 	}
+	// However many steps there are, the decay alone would shrink a weight by the same factor.
+	o.Decay = 150 / float32(max(o.MinSteps, o.Epochs*rows/o.Batch))
 	for i, l := range n.Layers {
-		o.LayerRates[i] = float32(0.06/math.Sqrt(float64(l.Weight.Cols))) / l.Gain
+		rate := 0.06
+		if i == len(n.Layers)-1 {
+			rate = 0.18
+		}
+		o.LayerRates[i] = float32(rate/math.Sqrt(float64(l.Weight.Cols))) / l.Gain
 	}
 	return o
 }

@@ -19,6 +19,17 @@ func closeBy(z []float64) (n int) {
 	return n
 }
 
+// InGaps reports whether there are planes, and they have on average under a
+// quarter of the rows close by that a plane through a normal cloud would.
+func (s Search) InGaps(planes []Plane) bool {
+	const inCloud = 0.016
+	n := 0
+	for _, p := range planes {
+		n += closeBy(s.values(p))
+	}
+	return float64(n) < inCloud/4*float64(len(planes)*s.X.Rows)
+}
+
 // Gaps looks for the few planes that run through the gaps between separate
 // clusters. It takes them in pairs, refits each plane to all the clusters, and
 // prunes the idle ones. It gives up, with nil, once it has most planes.

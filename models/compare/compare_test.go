@@ -1,0 +1,78 @@
+package compare_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"math"
+	"testing"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/compare"
+	"github.com/orient/orient/models/orientation"
+)
+
+func Example() {
+	p, err := datasets.Open(context.Background(), "cubes:samples=50,test=10", datasets.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	scores, err := compare.Plan{}.Run(context.Background(), p,
+		compare.Constructed(orientation.Exact{}), compare.Constructed(orientation.Exact{Layers: 4}), compare.NearestCentroid(0))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, s := range scores {
+		fmt.Printf("%s %s: %d operations, PEW %.2f\n", s.Name, s.Architecture, s.Operations, s.PEW)
+	}
+	// Output:
+	// construct 4-12-4-16-8: 96 operations, PEW 312.20
+	// nearest centroid 4-256-8: 1024 operations, PEW 100.00
+	// construct 4-12-256-8: 48 operations, PEW 18.81
+}
+
+func iris(t *testing.T) *datasets.Problem {
+	p, err := datasets.Open(t.Context(), "../../examples/iris.csv", datasets.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestEveryRowIsTestedOnceForEachSeedAndNeverByItsOwnModel(t *testing.T) {
+	tested := map[[2]int]int{}
+	spy := compare.Entry{Name: "spy", Fit: func(_ context.Context, p *datasets.Problem, seed uint64) (compare.Fitted, error) {
+		seen := map[int]bool{}
+		for row := range p.Train.X.Rows {
+			seen[p.Train.Line(row)] = true
+		}
+		return compare.Fitted{Weights: 10, Rows: p.Train.X.Rows, Accuracy: func(_ context.Context, d *datasets.Dataset) (float64, error) {
+			for row := range d.X.Rows {
+				if !seen[d.Line(row)] {
+					tested[[2]int{int(seed), d.Line(row)}]++
+				}
+			}
+			return float64(seed) / 10, nil
+		}}, nil
+	}}
+	scores, err := compare.Plan{Folds: 3, Seeds: 2, Seed: 4}.Run(t.Context(), iris(t), spy)
+	if err != nil || len(tested) != 2*150 {
+		t.Fatalf("%d rows tested, %v", len(tested), err)
+	}
+	if s := scores[0]; s.KCR != 30 || math.Abs(s.PEW-30*0.45) > 1e-9 || math.Abs(s.Deviation-0.05*math.Sqrt(1.2)) > 1e-9 {
+		t.Errorf("%+v", s)
+	}
+}
+
+func TestEntriesLearnIris(t *testing.T) {
+	scores, err := compare.Plan{Folds: 3}.Run(t.Context(), iris(t), compare.Random(models.Architecture{4, 6, 3}), compare.NearestCentroid(0), compare.RBF(0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range scores {
+		if s.TestAccuracy < 0.85 {
+			t.Errorf("%s: test accuracy %g", s.Name, s.TestAccuracy)
+		}
+	}
+}
