@@ -86,6 +86,11 @@ func checkConstruction(cmd *cobra.Command, counts ...string) error {
 }
 
 func (f *constructFlags) run(ctx context.Context, c *console, source string) error {
+	for _, input := range []string{source, f.data.Test, f.planes, f.from} {
+		if sameFile(input, f.planesOut) {
+			return usagef("--planes-out would replace %s, which this command reads; name another file", input)
+		}
+	}
 	if err := checkWritable(f.out, f.planesOut, f.report); err != nil {
 		return err
 	}
@@ -132,9 +137,6 @@ func (f *constructFlags) construct(ctx context.Context, c *console, source strin
 	}
 	if p, err = (&trainFlags{data: f.data}).openLike(ctx, c, old.Schema, source); err != nil {
 		return nil, nil, err
-	}
-	if p.Train = p.Train.Labelled(); p.Test != nil {
-		p.Test = p.Test.Labelled()
 	}
 	if built, err = f.Extend(ctx, old, p.Train); err == nil {
 		c.notef("kept the %d planes of %s and added %d", old.Planes().Len(), f.from, built.Planes().Len()-old.Planes().Len())

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ type evalResult struct {
 	Classes   []string      `json:"classes"`
 	PerClass  []classResult `json:"per_class"`
 	Confusion [][]int       `json:"confusion"`
+	Rate      float64       `json:"rows_per_second,omitempty"`
 }
 
 type classResult struct {
@@ -31,6 +33,7 @@ type classResult struct {
 
 func evalCommand(c *console) *cobra.Command {
 	var f predictFlags
+	var timed bool
 	cmd := &cobra.Command{
 		Use:     "eval MODEL DATA",
 		Short:   "Measure a classifier on labelled rows: accuracy, precision, recall and confusion",
@@ -48,17 +51,23 @@ func evalCommand(c *console) *cobra.Command {
 				c.notef("%s: left out %d rows that have no label", p.rows.Source, all-p.rows.X.Rows)
 			}
 			labels, err := p.model.schema().Labels(p.rows)
+			began := time.Now()
 			if err == nil {
 				err = p.classify(cmd.Context(), c)
 			}
 			if err != nil {
 				return err
 			}
+			seconds := max(time.Since(began).Seconds(), 1e-9)
 			r := p.evaluate(labels)
+			if timed {
+				r.Rate = float64(r.Rows) / seconds
+			}
 			return c.print(r, r.table)
 		},
 	}
 	f.register(cmd)
+	cmd.Flags().BoolVar(&timed, "time", false, "also give the rows classified a second, not counting reading them")
 	return cmd
 }
 
@@ -85,6 +94,9 @@ func (r evalResult) table(w io.Writer) {
 	fmt.Fprintf(w, "rows\t%d\naccuracy\t%s\n", r.Rows, percent(r.Accuracy))
 	if r.Unowned != nil {
 		fmt.Fprintf(w, "on unowned codes\t%d\n", *r.Unowned)
+	}
+	if r.Rate > 0 {
+		fmt.Fprintf(w, "rows a second\t%.0f\n", r.Rate)
 	}
 	if r.Unknown > 0 {
 		fmt.Fprintf(w, "of classes the model lacks\t%d, counted as wrong\n", r.Unknown)

@@ -33,7 +33,7 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 		fmt.Sprintf("placing %d rows among %d planes", rows.X.Rows, first.Len()), "lower --max-planes, or use 3 layers"); err != nil {
 		return nil, err
 	}
-	m.stages = []stage{{first, first.margin(pool, rows.X)}}
+	m.stages = []stage{newStage(first, first.margin(pool, rows.X))}
 	if b.known != nil && b.known.Geometry.Margin > 0 {
 		// No cluster is cut, so its centre stands for it, whether or not it has rows here.
 		g := b.known.Geometry
@@ -42,7 +42,7 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 	m.keepAnchors(s.X, m.collect(pool, s.Labelled))
 	if b.Layers == 4 && !pool.Stopped() {
 		second := b.regions(s, c)
-		m.stages = append(m.stages, stage{second, second.margin(pool, m.orientations())})
+		m.stages = append(m.stages, newStage(second, second.margin(pool, m.orientations())))
 		m.collect(pool, s.Labelled)
 	}
 	if pool.Stopped() {

@@ -27,15 +27,7 @@ func (m *Model) Layers() []models.Layer {
 	gains := []float32{planeGain(f, slack, last.margin)}
 	if len(m.stages) == 2 {
 		// The first planes may use up half the margin of the second.
-		reach := 1.0
-		for i := range last.Len() {
-			sum := 0.0
-			for _, w := range last.Normals.Row(i) {
-				sum += math.Abs(float64(w))
-			}
-			reach = max(reach, sum)
-		}
-		gains = []float32{planeGain(f, min(last.margin/2/reach, 0.5), m.Margin()), planeGain(f, slack, last.margin/2)}
+		gains = []float32{planeGain(f, min(last.margin/2/max(last.reach, 1), 0.5), m.Margin()), planeGain(f, slack, last.margin/2)}
 	}
 	if m.dense.Gain != 0 {
 		gains[0] = m.dense.Gain

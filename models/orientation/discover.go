@@ -144,7 +144,7 @@ func liesApart(s search.Search) bool {
 		if planes == nil {
 			return 0
 		}
-		m := &Model{stages: []stage{{Planes: gathered(planes)}}}
+		m := &Model{stages: []stage{newStage(gathered(planes), 0)}}
 		m.collect(s.Pool, s.Labelled)
 		return models.Accuracy(test.Labels, Classes(m.match(s.Pool, test.X)))
 	}

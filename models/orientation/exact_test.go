@@ -228,3 +228,22 @@ func TestCancellationAtAnyPoint(t *testing.T) {
 }
 
 func second[T any](_ T, err error) error { return err }
+
+// The rows lie on the planes but for rounding, where float32 sums would often put them on the wrong side.
+func TestSidesAreExact(t *testing.T) {
+	planes := orientation.Planes{Normals: noise(70, 9, 2).Train.X, Offsets: make([]float32, 70)}
+	p := noise(700, 9, 2)
+	for row := range p.Train.X.Rows {
+		x := p.Train.X.Row(row)
+		x[0] -= float32(values(planes, x)[row%70] / float64(planes.Normals.Row(row % 70)[0]))
+	}
+	c := must(orientation.Exact{Planes: &planes}.Construct(t.Context(), p))
+	d := must(c.Dense()).Network.Layers[1].Weight
+	for row, match := range must(c.Match(t.Context(), p.Train)) {
+		for j, z := range values(planes, p.Train.X.Row(row)) {
+			if z >= 0 != (d.Row(int(match.Cluster))[j] > 0) {
+				t.Fatalf("row %d is at %g from plane %d, and its code says otherwise", row, z, j)
+			}
+		}
+	}
+}

@@ -60,7 +60,7 @@ func Decode(f *models.File) (*Model, error) {
 	var err error
 	for i, margin := range d.Margins {
 		weight, bias := stageTensors(i)
-		s := stage{margin: margin}
+		var s Planes
 		if s.Normals, err = getMatrix(f, weight); err != nil {
 			return nil, err
 		}
@@ -70,7 +70,7 @@ func Decode(f *models.File) (*Model, error) {
 		if err := s.validate(inputs); err != nil {
 			return nil, f.Damaged(err)
 		}
-		m.stages, inputs = append(m.stages, s), s.Len()
+		m.stages, inputs = append(m.stages, newStage(s, margin)), s.Len()
 	}
 	if m.anchors, err = getMatrix(f, "anchors"); err != nil {
 		return nil, err

@@ -31,12 +31,6 @@ type Model struct {
 	dense   denseSettings
 }
 
-// stage is a layer of planes, with the least |W x + w0| that it must get right.
-type stage struct {
-	Planes
-	margin float64
-}
-
 // Planes returns the first layer's planes, which act on the Schema's inputs. They must not be changed.
 func (m *Model) Planes() Planes { return m.stages[0].Planes }
 
@@ -130,36 +124,13 @@ func (m *Model) match(pool linear.Pool, x datasets.Matrix) []Match {
 
 // codes returns the codes of a range of rows, one after another.
 func (m *Model) codes(x datasets.Matrix, first, end int) []uint64 {
-	words, p := m.table.words, m.newPass()
-	codes := make([]uint64, (end-first)*words)
-	for i := range end - first {
-		pack(codes[i*words:][:words], p.values(x.Row(first+i)))
+	codes := m.stages[0].codes(x, first, end)
+	if len(m.stages) == 1 {
+		return codes
 	}
-	return codes
-}
-
-// pass is the memory in which one thread takes rows through the planes.
-type pass struct {
-	stages []stage
-	z      [][]float64
-	sides  []float32
-}
-
-func (m *Model) newPass() *pass {
-	p := &pass{stages: m.stages, sides: make([]float32, m.stages[0].Len())}
-	for _, s := range m.stages {
-		p.z = append(p.z, make([]float64, s.Len()))
+	sides := datasets.NewMatrix(end-first, m.stages[0].Len())
+	for i := range sides.Rows {
+		unpack(sides.Row(i), codes[i*codeWords(sides.Cols):])
 	}
-	return p
-}
-
-// values returns the values of the last planes at a row.
-func (p *pass) values(x []float32) []float64 {
-	p.stages[0].at(p.z[0], x)
-	if len(p.stages) == 1 {
-		return p.z[0]
-	}
-	sign(p.sides, p.z[0])
-	p.stages[1].at(p.z[1], p.sides)
-	return p.z[1]
+	return m.stages[1].codes(sides, 0, sides.Rows)
 }

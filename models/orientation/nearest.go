@@ -56,3 +56,29 @@ func (r *ranking) meet(dots []float32, first int, classes []int32) {
 		}
 	}
 }
+
+// pass is the memory in which one thread takes rows through the planes.
+type pass struct {
+	stages []stage
+	z      [][]float64
+	sides  []float32
+}
+
+func (m *Model) newPass() *pass {
+	p := &pass{stages: m.stages, sides: make([]float32, m.stages[0].Len())}
+	for _, s := range m.stages {
+		p.z = append(p.z, make([]float64, s.Len()))
+	}
+	return p
+}
+
+// values returns the values of the last planes at a row.
+func (p *pass) values(x []float32) []float64 {
+	p.stages[0].at(p.z[0], x)
+	if len(p.stages) == 1 {
+		return p.z[0]
+	}
+	sign(p.sides, p.z[0])
+	p.stages[1].at(p.z[1], p.sides)
+	return p.z[1]
+}

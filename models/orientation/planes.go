@@ -34,8 +34,7 @@ func (p Planes) validate(inputs int) error {
 	return nil
 }
 
-// at writes each plane's value at x. It has the same bits on every processor,
-// so a row has the same code wherever a model is used.
+// at writes each plane's value at x, with the same bits on every processor.
 func (p Planes) at(z []float64, x []float32) {
 	for i, offset := range p.Offsets {
 		z[i] = linear.Dot(x, p.Normals.Data[i*len(x):]) + float64(offset)

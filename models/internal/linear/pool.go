@@ -51,9 +51,14 @@ func (p Pool) Blocks(n, size int, do func(first, end int)) {
 
 var fastest = kernels.Available()[0]
 
-// Products passes each row of x to use, with its dot product with every row of w.
-func (p Pool) Products(x, w datasets.Matrix, use func(row int, dots []float32)) {
-	const tile = 16
+// Weights is a matrix laid out for the vector kernels.
+type Weights struct {
+	rows       int
+	transposed []float32
+}
+
+// NewWeights returns a copy of w.
+func NewWeights(w datasets.Matrix) Weights {
 	cols := kernels.Pad(w.Rows)
 	transposed := kernels.Aligned(w.Cols * cols)
 	for i := range w.Rows {
@@ -61,16 +66,27 @@ func (p Pool) Products(x, w datasets.Matrix, use func(row int, dots []float32)) 
 			transposed[j*cols+i] = v
 		}
 	}
-	p.Blocks(x.Rows, 32*tile, func(first, end int) {
-		dots := kernels.Aligned(tile * cols)
-		for ; first < end; first += tile {
-			rows := min(tile, end-first)
-			fastest.Multiply(&kernels.Product{C: dots, A: x.Data[first*x.Cols:], B: transposed, Rows: rows, Depth: x.Cols, Cols: cols, ARow: x.Cols, ADepth: 1})
-			for i := range rows {
-				use(first+i, dots[i*cols:][:w.Rows])
-			}
+	return Weights{w.Rows, transposed}
+}
+
+// Products passes each row of x from first to end to use, with its dot product with every row of the weights.
+func (w Weights) Products(x datasets.Matrix, first, end int, use func(row int, dots []float32)) {
+	const tile = 16
+	cols := kernels.Pad(w.rows)
+	product := kernels.Product{C: kernels.Aligned(tile * cols), B: w.transposed, Depth: x.Cols, Cols: cols, ARow: x.Cols, ADepth: 1}
+	for ; first < end; first += tile {
+		product.A, product.Rows = x.Data[first*x.Cols:], min(tile, end-first)
+		fastest.Multiply(&product)
+		for i := range product.Rows {
+			use(first+i, product.C[i*cols:][:w.rows])
 		}
-	})
+	}
+}
+
+// Products is [Weights.Products] for every row of x.
+func (p Pool) Products(x, w datasets.Matrix, use func(row int, dots []float32)) {
+	weights := NewWeights(w)
+	p.Blocks(x.Rows, 512, func(first, end int) { weights.Products(x, first, end, use) })
 }
 
 // Dot returns a . b in float64. Every product is exact and the order of the
