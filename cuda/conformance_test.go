@@ -1,0 +1,135 @@
+//go:build standin
+
+package cuda
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/orient/orient/cuda/internal/driver"
+	"github.com/orient/orient/cuda/internal/kernels"
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/internal/conformance"
+)
+
+var reference = cpu.Backend{Threads: 1}
+
+// Each setting must also have run the kernels that it is there to test.
+func TestConformance(t *testing.T) {
+	all := slices.Concat(conformance.Cases(), conformance.WideCases())
+	for _, setting := range []struct {
+		name, processors string
+		backend          Backend
+		cases            []conformance.Case
+		runs, avoids     []string
+	}{
+		{"default", "132", Backend{}, all, []string{"tile", "sgemm", "product_tall", "product_flat"}, nil},
+		{"without cuBLAS", "8", Backend{Wide: true, NoCuBLAS: true}, all, kernels.Names[1:], []string{"tile", "sgemm"}},
+		{"unfused on a small card", "3", Backend{Device: 1, Unfused: true}, conformance.Cases(), []string{"tile"}, nil},
+		{"unfused with cuBLAS", "3", Backend{Wide: true, Unfused: true}, conformance.Cases(), []string{"sgemm"}, []string{"tile"}},
+	} {
+		t.Run(setting.name, func(t *testing.T) {
+			t.Setenv("STANDIN_PROCESSORS", setting.processors)
+			counts := map[string]func() int{}
+			for _, name := range slices.Concat(setting.runs, setting.avoids) {
+				counts[name] = counting(name)
+			}
+			for _, c := range setting.cases {
+				if err := c.Check(setting.backend, reference); err != nil {
+					t.Errorf("%s: %v", c.Name(), err)
+				}
+			}
+			for name, count := range counts {
+				if (count() > 0) != slices.Contains(setting.runs, name) {
+					t.Errorf("%s ran %d times", name, count())
+				}
+			}
+		})
+	}
+}
+
+func TestRandomShapes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	size := func() int { return int(math.Exp(5.5 * random.Float64())) }
+	t.Setenv("STANDIN_PROCESSORS", "4")
+	for i := range 24 {
+		c := chain(size(), size(), size(), size()+1)
+		c.Loss, c.Method = graph.Loss(random.IntN(2)), graph.Method(random.IntN(2))
+		backend := Backend{Wide: i%3 > 0, NoCuBLAS: i%3 > 1}
+		if err := c.Check(backend, reference); err != nil {
+			t.Errorf("%s on %+v: %v", c.Name(), backend, err)
+		}
+	}
+}
+
+// A batch is split when the card is small, and when little of it may be used.
+func TestSplitBatches(t *testing.T) {
+	c := chain(200, 5, 600, 70)
+	split := func(t *testing.T, b Backend) {
+		must(t, c.Check(b, reference))
+		if chunk := open(t, b, c.Job()).(*engine).regime.(*wide).chunk; chunk >= c.Batch {
+			t.Errorf("took %d rows at a time", chunk)
+		}
+	}
+	t.Run("limit", func(t *testing.T) { split(t, Backend{Wide: true, NoCuBLAS: true, Memory: 3 << 20}) })
+	t.Run("cuBLAS", func(t *testing.T) { split(t, Backend{Wide: true, Memory: workspaceBytes + 3<<20}) })
+	t.Run("card", func(t *testing.T) {
+		t.Setenv("STANDIN_MEMORY", "4000000")
+		split(t, Backend{Wide: true, NoCuBLAS: true})
+	})
+}
+
+func TestOwnKernelsServeWhenCuBLASFails(t *testing.T) {
+	t.Setenv("STANDIN_CUBLAS", "0")
+	must(t, chain(40, 40, 50, 40).Check(Backend{Wide: true}, reference))
+}
+
+func TestTF32IsOnlyByChoice(t *testing.T) {
+	job := chain(64, 64, 80, 48).Job()
+	predict := func(b graph.Backend) []float32 {
+		outputs := make([]float32, job.Rows()*job.Model.Outputs)
+		must(t, open(t, b, job).Predict(outputs, job.Data.X))
+		return outputs
+	}
+	want, rounded := predict(reference), predict(Backend{Wide: true, TF32: true})
+	must(t, conformance.Close("float32", predict(Backend{Wide: true}), want, 1e-5), conformance.Close("TF32", rounded, want, 1e-2))
+	if conformance.Close("TF32", rounded, want, 1e-5) == nil {
+		t.Error("TF32 changed nothing")
+	}
+}
+
+// The matrix has more than 2^32 elements, of which the stand-in backs only those touched.
+func TestIndicesPast32Bits(t *testing.T) {
+	const rows, width, depth = 5, 1<<30 + 4, 3
+	card, err := openCard(0)
+	must(t, err)
+	w := &wide{engine: &engine{queue: queue{card: card}, job: chain(1, 1, 1).Job()}}
+	var a, b, c, order, input, target pointer
+	var plan budget
+	plan.add(&a, rows*width)
+	for _, small := range []*pointer{&b, &c, &order, &input, &target} {
+		plan.add(small, 16)
+	}
+	products, gathered := make([]float32, rows), make([]float32, 1)
+	must(t, w.do(func() {
+		w.connect()
+		w.allocate(plan, w.room())
+		for i := range rows {
+			upload(&w.queue, a.At(i*width), []float32{float32(i + 1), 1, 1})
+		}
+		upload(&w.queue, b, []float32{10, 1, 2})
+		p := driver.Product{A: driver.Operand{At: a, Width: width}, B: driver.Operand{At: b, Width: depth}, C: c, Rows: rows, Cols: 1, Depth: depth}
+		w.multiply(p, cut{kernels.Tall, 1, depth}, sliced{}, noStages)
+		download(&w.queue, products, c)
+		// As a table of four columns, the last row above starts at this one.
+		upload(&w.queue, order, []int32{(rows - 1) * width / 4})
+		w.launch(kernels.Gather, grid{blocks: 1}, a, a, pointer(0), float32(0), order, pointer(0), 1, 4, 4, 1, input, target)
+		download(&w.queue, gathered, input)
+	}), w.Close())
+	if !slices.Equal(products, []float32{13, 23, 33, 43, 53}) || gathered[0] != rows {
+		t.Errorf("got the products %v and the cell %v", products, gathered)
+	}
+}

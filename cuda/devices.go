@@ -1,0 +1,97 @@
+package cuda
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/orient/orient/cuda/internal/driver"
+	"github.com/orient/orient/cuda/internal/kernels"
+)
+
+// Binding is how this program reaches the driver: "run-time", or
+// "gorgonia.org/cu" when it is built with the tag gorgoniacu.
+const Binding = driver.Binding
+
+// Device describes a GPU.
+type Device struct {
+	Model      string
+	Capability string // the compute capability, such as "9.0"
+	Memory     int64  // bytes
+	Processors int    // streaming multiprocessors
+	Driver     string // the newest CUDA version that its driver supports
+}
+
+// Devices lists the GPUs that the driver finds, or says why there are none.
+// It opens none of them: [Backend.Check] tells whether one works.
+func Devices() ([]Device, error) {
+	d, cards, err := listCards()
+	if err != nil {
+		return nil, err
+	}
+	devices := make([]Device, len(cards))
+	for i, c := range cards {
+		devices[i] = Device{c.Name, formatCapability(c.Capability), c.Memory, c.Processors, driver.FormatVersion(d.Version())}
+	}
+	return devices, nil
+}
+
+// FindCuBLAS loads cuBLAS, which is optional, or says why it cannot.
+func FindCuBLAS() error {
+	d, err := driver.Load()
+	if err != nil {
+		return err
+	}
+	return driver.FindBLAS(d.Version())
+}
+
+func formatCapability(c int) string { return fmt.Sprintf("%d.%d", c/10, c%10) }
+
+func listCards() (driver.Driver, []driver.Card, error) {
+	d, err := driver.Load()
+	if err != nil {
+		return nil, nil, err
+	}
+	cards, err := d.Cards()
+	if err == nil && len(cards) == 0 {
+		err = driver.ErrNoCard
+	}
+	return d, cards, err
+}
+
+// card is a GPU that is ready for work.
+type card struct {
+	driver.Card
+	context driver.Context
+	version int // the driver's
+}
+
+// contexts keeps each card's context, which is slow to make, for the life of the process.
+var contexts = struct {
+	sync.Mutex
+	byIndex map[int]driver.Context
+}{byIndex: map[int]driver.Context{}}
+
+func openCard(index int) (card, error) {
+	d, cards, err := listCards()
+	if err != nil {
+		return card{}, err
+	}
+	if index < 0 || index >= len(cards) {
+		return card{}, fmt.Errorf("there is no cuda:%d; the driver finds %d GPU(s), counted from cuda:0", index, len(cards))
+	}
+	c := cards[index]
+	if c.Capability < kernels.OldestCard {
+		return card{}, fmt.Errorf("cuda:%d (%s) has compute capability %s, and %s or later is needed",
+			index, c.Name, formatCapability(c.Capability), formatCapability(kernels.OldestCard))
+	}
+	contexts.Lock()
+	defer contexts.Unlock()
+	if contexts.byIndex[index] == nil {
+		context, err := d.Open(index, c)
+		if err != nil {
+			return card{}, fmt.Errorf("cuda:%d: %w", index, err)
+		}
+		contexts.byIndex[index] = context
+	}
+	return card{c, contexts.byIndex[index], d.Version()}, nil
+}

@@ -1,0 +1,216 @@
+package cuda
+
+import (
+	"math"
+	"slices"
+
+	"github.com/orient/orient/cuda/internal/driver"
+	"github.com/orient/orient/cuda/internal/kernels"
+	"github.com/orient/orient/graph"
+)
+
+// regime is a way to take rows through the plan. The rows are those in the
+// engine's order, from the batch that the cursor has reached when there is a gradient to take.
+type regime interface {
+	// reserve lays out the engine's weights and gradients, and returns the buffers that it wants besides.
+	reserve() budget
+	// shrink halves the rows that it takes at a time, if that would save memory.
+	shrink() bool
+	// start is called when all the buffers exist.
+	start()
+	// warps is the most tallies that it adds to.
+	warps() int
+	// differentiate writes every copy of the gradient, and adds to the running loss.
+	differentiate(rows, total int)
+	score(rows int)
+	predict(outputs, x []float32)
+}
+
+type engine struct {
+	queue
+	options Backend
+	job     graph.Job
+	plan    *graph.Plan
+	regime  regime
+	layout  layout
+	step    int64
+
+	x, targets, labels       pointer // the data
+	weights, m, v, gradients pointer
+	order                    pointer // the rows of up to `window` steps
+	schedule                 pointer // the cursor, and those steps' coefficients
+	window, orderSize        int
+	running, scores          pointer // tallies
+	whole, summed            update  // from all the copies of the gradient, and from the first
+
+	graphs map[int]driver.Graph // by their number of steps; nil until a step has run
+}
+
+const (
+	windowSteps = 1024    // the most steps between two uploads
+	windowRows  = 1 << 22 // and the most rows, unless one batch has more
+	tallyWords  = 4
+)
+
+// start plans the memory, allocates it and uploads the job.
+func (e *engine) start() {
+	if e.connect(); e.err != nil {
+		return
+	}
+	e.window = max(1, min(windowSteps, windowRows/max(e.job.Batch, 1)))
+	if e.job.Rows() > 0 {
+		e.orderSize = max(e.window*e.job.Batch, min(e.job.Rows(), windowRows))
+	}
+	if e.regime = newTiled(e); e.regime == nil {
+		e.regime = newWide(e)
+	}
+	room := e.room()
+	b := e.reserve()
+	for b.bytes() > room && e.regime.shrink() {
+		b = e.reserve()
+	}
+	e.allocate(b, room)
+
+	data := e.job.Data
+	upload(&e.queue, e.x, data.X)
+	upload(&e.queue, e.labels, data.Labels)
+	if e.autoencodes() {
+		e.targets = e.x
+	} else {
+		upload(&e.queue, e.targets, data.Targets)
+	}
+	e.zero(e.weights, e.layout.size)
+	e.store(e.weights, atWeights, e.job.Weights)
+	e.job.Weights = nil
+	if e.job.Batch > 0 {
+		e.zero(e.m, e.layout.size)
+		e.zero(e.v, e.layout.size)
+		e.zero(e.gradients, e.layout.gradients) // for the padding, which nothing else writes
+		e.zero(e.running, tallyWords*e.regime.warps())
+		e.whole.start(e, math.MaxInt)
+		e.summed.start(e, 1)
+	}
+	e.regime.start()
+	e.wait()
+}
+
+// autoencodes reports whether the targets are the very slice that the inputs are.
+func (e *engine) autoencodes() bool {
+	d := e.job.Data
+	return len(d.X) > 0 && len(d.X) == len(d.Targets) && &d.X[0] == &d.Targets[0]
+}
+
+func (e *engine) reserve() budget {
+	b, data, params := e.regime.reserve(), e.job.Data, len(e.plan.Params)
+	b.add(&e.weights, e.layout.size)
+	b.add(&e.x, len(data.X))
+	b.add(&e.labels, len(data.Labels))
+	if !e.autoencodes() {
+		b.add(&e.targets, len(data.Targets))
+	}
+	b.add(&e.order, e.orderSize)
+	b.add(&e.scores, tallyWords*e.regime.warps())
+	if e.job.Batch > 0 {
+		b.add(&e.m, e.layout.size)
+		b.add(&e.v, e.layout.size)
+		b.add(&e.gradients, e.layout.gradients)
+		b.add(&e.schedule, coefficientWords*(1+e.window*params))
+		b.add(&e.running, tallyWords*e.regime.warps())
+		b.add(&e.whole.segments, segmentWords*params)
+		b.add(&e.summed.segments, segmentWords*params)
+	}
+	return b
+}
+
+// feed returns the first arguments of a kernel that gathers rows, starting `first` rows into a batch.
+func (e *engine) feed(cursor pointer, first, rows int) []any {
+	model := e.job.Model
+	return []any{e.x, e.targets, e.labels, e.job.Data.Off, e.order.At(first), cursor, e.job.Batch, model.Inputs, model.Outputs, rows}
+}
+
+// total adds tallies in order.
+func (e *engine) total(at pointer) (score graph.Score) {
+	tallies := make([]kernels.Tally, e.regime.warps())
+	download(&e.queue, tallies, at)
+	for _, t := range tallies {
+		score.Loss += t.Loss
+		score.Correct += int(t.Correct)
+	}
+	return score
+}
+
+func (e *engine) Loss() (loss float64, err error) {
+	err = e.do(func() {
+		if e.job.Batch > 0 {
+			loss = e.total(e.running).Loss
+			e.zero(e.running, tallyWords*e.regime.warps())
+		}
+	})
+	return loss, err
+}
+
+func (e *engine) Score(rows []int32) (score graph.Score, err error) {
+	if err := e.job.CheckRows(rows); err != nil || len(rows) == 0 {
+		return score, err
+	}
+	err = e.do(func() {
+		e.zero(e.scores, tallyWords*e.regime.warps())
+		for some := range slices.Chunk(rows, e.orderSize) {
+			upload(&e.queue, e.order, some)
+			e.regime.score(len(some))
+		}
+		score = e.total(e.scores)
+	})
+	return score, err
+}
+
+func (e *engine) Predict(outputs, x []float32) error {
+	if err := e.job.CheckPredict(outputs, x); err != nil {
+		return err
+	}
+	return e.do(func() { e.regime.predict(outputs, x) })
+}
+
+// predictBy passes at most limit rows at a time from the buffer in, through forward, to the buffer out.
+func (e *engine) predictBy(limit int, outputs, x []float32, in, out pointer, forward func(rows int)) {
+	for some := range slices.Chunk(x, limit*e.job.Model.Inputs) {
+		rows := len(some) / e.job.Model.Inputs
+		upload(&e.queue, in, some)
+		forward(rows)
+		download(&e.queue, outputs[:rows*e.job.Model.Outputs], out)
+		outputs = outputs[rows*e.job.Model.Outputs:]
+	}
+}
+
+func (e *engine) Weights(weights []float32) error {
+	if err := e.job.CheckWeights(weights); err != nil {
+		return err
+	}
+	return e.do(func() { e.fetch(weights, e.weights, atWeights) })
+}
+
+func (e *engine) State() (graph.State, error) {
+	size := e.job.Model.Size()
+	s := graph.State{Step: e.step, Weights: make([]float32, size), M: make([]float32, size), V: make([]float32, size)}
+	return s, e.do(func() {
+		e.fetch(s.Weights, e.weights, atWeights)
+		if e.job.Batch > 0 {
+			e.fetch(s.M, e.m, atWeights)
+			e.fetch(s.V, e.v, atWeights)
+		}
+	})
+}
+
+func (e *engine) Restore(s graph.State) error {
+	if err := s.Check(e.job.Model.Size()); err != nil {
+		return err
+	}
+	return e.do(func() {
+		e.step = s.Step
+		e.store(e.weights, atWeights, s.Weights)
+		if e.job.Batch > 0 {
+			e.store(e.m, atWeights, s.M)
+			e.store(e.v, atWeights, s.V)
+		}
+	})
+}

@@ -1,0 +1,132 @@
+//go:build !gorgoniacu
+
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/orient/orient/cuda/internal/kernels"
+	"github.com/orient/orient/cuda/internal/library"
+)
+
+// Binding names the binding that was built.
+const Binding = "run-time"
+
+// libcuda returns no table if there is no library, and a table with an error if it is incomplete.
+var libcuda = sync.OnceValues(func() (*driverAPI, error) {
+	name := "libcuda.so.1"
+	if runtime.GOOS == "windows" {
+		name = "nvcuda.dll"
+	}
+	lib, err := library.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("no NVIDIA driver was found (%w)", err)
+	}
+	api := new(driverAPI)
+	return api, lib.Bind(api)
+})
+
+// Load returns the driver, or says why there is none to use.
+func Load() (Driver, error) {
+	api, incomplete := libcuda()
+	if api == nil || api.GetVersion == nil {
+		return nil, incomplete
+	}
+	var version int32
+	if api.GetVersion(&version) == errorStubLibrary {
+		return nil, errors.New("no NVIDIA driver was found (libcuda is the toolkit's stub, which is only for linking)")
+	}
+	if err := first(checkVersion(int(version)), incomplete); err != nil {
+		return nil, err
+	}
+	code := api.Init(0)
+	if code == errorNoDevice {
+		return nil, ErrNoCard
+	}
+	return dynamic{api, int(version)}, api.check("starting the NVIDIA driver", code)
+}
+
+type dynamic struct {
+	api     *driverAPI
+	version int
+}
+
+func (d dynamic) Version() int { return d.version }
+
+func (d dynamic) Cards() (cards []Card, err error) {
+	keep := func(code result) { err = first(err, d.api.check("listing the GPUs", code)) }
+	var count, device int32
+	attribute := func(which int32) int {
+		var value int32
+		keep(d.api.DeviceAttribute(&value, which, device))
+		return int(value)
+	}
+	keep(d.api.DeviceCount(&count))
+	for index := range count {
+		name, memory := make([]byte, 257), uint64(0)
+		keep(d.api.Device(&device, index))
+		keep(d.api.DeviceName(&name[0], 256, device))
+		keep(d.api.DeviceMemory(&memory, device))
+		cards = append(cards, Card{
+			Name: goString(&name[0]), Capability: 10*attribute(attributeMajor) + attribute(attributeMinor),
+			Memory: int64(memory), Processors: attribute(attributeProcessors), Shared: attribute(attributeSharedOptIn),
+		})
+	}
+	return cards, err
+}
+
+func (d dynamic) Open(index int, card Card) (Context, error) {
+	api, c := d.api, &context{api: d.api, functions: make([]handle, len(kernels.Names))}
+	var device int32
+	if err := first(api.check("finding the GPU", api.Device(&device, int32(index))),
+		api.check("opening the GPU", api.Retain(&c.handle, device))); err != nil {
+		return nil, err
+	}
+	return c, c.Do(func() error {
+		var module handle
+		if err := api.check("loading the kernels", api.LoadModule(&module, unsafe.Pointer(cString(kernels.PTX)))); err != nil {
+			return err
+		}
+		for i, name := range kernels.Names {
+			if err := api.check("finding kernel "+name, api.GetFunction(&c.functions[i], module, cString(name))); err != nil {
+				return err
+			}
+		}
+		return api.check("asking for shared memory", api.SetAttribute(c.functions[kernels.Tile], functionMaxDynamicShare, int32(card.Shared)))
+	})
+}
+
+type context struct {
+	api       *driverAPI
+	handle    handle
+	functions []handle
+}
+
+func (c *context) Do(f func() error) error {
+	return within(
+		func() error { return c.api.check("entering the GPU's context", c.api.Push(c.handle)) }, f,
+		func() error { return c.api.check("leaving the GPU's context", c.api.Pop(new(handle))) })
+}
+
+func (c *context) Available() (int64, error) {
+	var free, total uint64
+	code := c.api.MemoryInfo(&free, &total)
+	return int64(free), c.api.check("asking for free memory", code)
+}
+
+func (c *context) Allocate(bytes int) (Pointer, error) {
+	var p Pointer
+	code := c.api.Allocate(&p, uint64(bytes))
+	return p, c.api.check("allocating", code)
+}
+
+func (c *context) Free(p Pointer) error { return c.api.check("freeing", c.api.Free(p)) }
+
+func (c *context) NewStream() (Stream, error) {
+	s := &stream{api: c.api, functions: c.functions}
+	return s, c.api.check("creating a stream", c.api.CreateStream(&s.handle, streamNonBlocking))
+}

@@ -1,0 +1,135 @@
+//go:build gorgoniacu
+
+package driver
+
+import (
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"gorgonia.org/cu"
+
+	"github.com/orient/orient/cuda/internal/kernels"
+)
+
+// Binding names the binding that was built.
+const Binding = "gorgonia.org/cu"
+
+// Load returns the driver. Package cu has started it, or has already ended the program.
+func Load() (Driver, error) { return linked{}, checkVersion(cu.Version()) }
+
+func check(doing string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: CUDA error %w", doing, err)
+	}
+	return nil
+}
+
+type linked struct{}
+
+func (linked) Version() int { return cu.Version() }
+
+// Cards gives the shared memory that needs no opting in, since cu has no cuFuncSetAttribute.
+func (linked) Cards() (cards []Card, err error) {
+	count, err := cu.NumDevices()
+	for index := range count {
+		device, found := cu.GetDevice(index)
+		attribute := func(which cu.DeviceAttribute) int {
+			value, e := device.Attribute(which)
+			err = first(err, e)
+			return value
+		}
+		name, named := device.Name()
+		memory, measured := device.TotalMem()
+		err = first(err, found, named, measured)
+		cards = append(cards, Card{
+			Name: name, Capability: 10*attribute(cu.ComputeCapabilityMajor) + attribute(cu.ComputeCapabilityMinor),
+			Memory: memory, Processors: attribute(cu.MultiprocessorCount), Shared: attribute(cu.MaxSharedMemoryPerBlock),
+		})
+	}
+	return cards, check("listing the GPUs", err)
+}
+
+func (linked) Open(index int, _ Card) (Context, error) {
+	device, err := cu.GetDevice(index)
+	if err != nil {
+		return nil, check("finding the GPU", err)
+	}
+	c := new(context)
+	if c.primary, err = device.RetainPrimaryCtx(); err != nil {
+		return nil, check("opening the GPU", err)
+	}
+	return c, c.Do(func() error {
+		module, err := cu.LoadData(kernels.PTX)
+		if err != nil {
+			return check("loading the kernels", err)
+		}
+		for _, name := range kernels.Names {
+			function, err := module.Function(name)
+			if err != nil {
+				return check("finding kernel "+name, err)
+			}
+			c.functions = append(c.functions, function)
+		}
+		return nil
+	})
+}
+
+type context struct {
+	primary   cu.CUContext
+	functions []cu.Function
+}
+
+func (c *context) Do(f func() error) error {
+	return within(
+		func() error { return check("entering the GPU's context", cu.PushCurrentCtx(c.primary)) }, f,
+		func() error {
+			_, err := cu.PopCurrentCtx()
+			return check("leaving the GPU's context", err)
+		})
+}
+
+func (*context) Available() (int64, error) {
+	free, _, err := cu.MemInfo()
+	return free, check("asking for free memory", err)
+}
+
+func (*context) Allocate(bytes int) (Pointer, error) {
+	p, err := cu.MemAlloc(int64(bytes))
+	return Pointer(p), check("allocating", err)
+}
+
+func (*context) Free(p Pointer) error { return check("freeing", cu.MemFree(cu.DevicePtr(p))) }
+
+func (c *context) NewStream() (Stream, error) {
+	s, err := cu.MakeStream(cu.NonBlocking)
+	return &stream{s, c.functions}, check("creating a stream", err)
+}
+
+type stream struct {
+	cu        cu.Stream
+	functions []cu.Function
+}
+
+func (s *stream) Upload(to Pointer, from []byte) error {
+	defer runtime.KeepAlive(&from[0])
+	return first(check("copying to the GPU", cu.MemcpyHtoDAsync(cu.DevicePtr(to), unsafe.Pointer(&from[0]), int64(len(from)), s.cu)), s.Wait())
+}
+
+func (s *stream) Download(to []byte, from Pointer) error {
+	defer runtime.KeepAlive(&to[0])
+	return first(check("copying from the GPU", cu.MemcpyDtoHAsync(unsafe.Pointer(&to[0]), cu.DevicePtr(from), int64(len(to)), s.cu)), s.Wait())
+}
+
+func (s *stream) Zero(p Pointer, words int) error {
+	return check("clearing memory", cu.MemsetD32Async(cu.DevicePtr(p), 0, int64(words), s.cu))
+}
+
+func (s *stream) Launch(l Launch) error {
+	err := s.functions[l.Kernel].Launch(l.Blocks, l.Slices, 1, l.Threads, 1, 1, l.Shared, s.cu, addresses(l.Args))
+	return check("launching "+kernels.Names[l.Kernel], err)
+}
+
+func (s *stream) Wait() error     { return check("running on the GPU", s.cu.Synchronize()) }
+func (s *stream) Handle() uintptr { return uintptr(unsafe.Pointer(s.cu.C())) }
+func (s *stream) Close() error    { return check("closing a stream", s.cu.Destroy()) }

@@ -1,0 +1,108 @@
+// Package kernels holds the CUDA kernels as source and as PTX, with the sizes
+// and structures that the host must share with them.
+package kernels
+
+import _ "embed"
+
+//go:generate go run ./generate
+
+// PTX is kernels.cu compiled for the oldest supported card; the driver
+// translates it for the card it has.
+//
+//go:embed kernels.ptx
+var PTX string
+
+// The oldest driver that reads the PTX, as cuDriverGetVersion counts, and the
+// oldest compute capability that runs it, as 10 major + minor.
+const (
+	OldestDriver = 12020
+	OldestCard   = 75
+)
+
+// Kernel is an index into Names.
+type Kernel int
+
+// The kernels.
+const (
+	Tile Kernel = iota
+	Gather
+	Finish
+	Compare
+	Update
+	productLarge
+	productSquare
+	productTall
+	productFlat
+)
+
+// Names are the kernels' entry points.
+var Names = []string{"tile", "gather", "finish", "compare", "update", "product_large", "product_square", "product_tall", "product_flat"}
+
+// Sizes of blocks.
+const (
+	Warp        = 32
+	Threads     = 256 // for every kernel but Tile
+	TileThreads = 512
+	Scratch     = 4 * TileThreads // floats at the start of Tile's shared memory
+)
+
+// Plus is the activation that makes a Map's last stage add With.
+const Plus = 3
+
+// Shape is a product kernel whose blocks compute Rows x Cols of the result, Depth terms at a time.
+type Shape struct {
+	Kernel            Kernel
+	Rows, Cols, Depth int
+}
+
+// The shapes.
+var (
+	Large  = Shape{productLarge, 128, 64, 8}
+	Square = Shape{productSquare, 64, 64, 16}
+	Tall   = Shape{productTall, 128, 32, 32}
+	Flat   = Shape{productFlat, 32, 128, 32}
+)
+
+// Shared returns the bytes of shared memory for two buffers of two padded panels.
+func (s Shape) Shared() int { return 4 * 2 * s.Depth * (s.Rows + 4 + s.Cols + 4) }
+
+// The kinds of Op.
+const (
+	OpMap = iota
+	OpCompare
+	OpSum
+	OpEmit // writes In to the results
+)
+
+// The flags of a Sum that adds to what an earlier one has written, as for a tied Param.
+const (
+	AddsWeight = 1 << iota
+	AddsBias
+)
+
+// Op is a graph.Step or graph.Sum as the Tile kernel reads it. What is absent is graph.None.
+type Op struct {
+	Kind          int32
+	In, With, Out int32 // where values start in shared memory; a Sum has Left in In and Right in With
+	Width, Depth  int32 // of a Map's Out and In, or a Sum's Left and Right
+	Weight, Bias  int32 // where Params start among the weights
+	Transposed    int32
+	F             int32 // the activation or loss
+	Flag          int32 // whether a Compare totals the loss; a Sum's AddsWeight and AddsBias
+	Gain          float32
+}
+
+// Segment tells the Update kernel about one Param.
+type Segment struct {
+	FirstBlock     int64
+	Offset, Size   int64  // among the weights, in floats; both multiples of 4
+	Gradient       uint64 // the address of the first copy
+	Stride, Copies int64
+	Slices         int64 // threads that share the copies of a weight; a power of two
+}
+
+// Blocks returns the number of blocks that work on the segment.
+func (s Segment) Blocks() int64 { return (s.Size/4*s.Slices + Threads - 1) / Threads }
+
+// Tally is one warp's share of a score.
+type Tally struct{ Loss, Correct float64 }

@@ -1,0 +1,127 @@
+package cuda
+
+import (
+	"math"
+
+	"github.com/orient/orient/cuda/internal/driver"
+	"github.com/orient/orient/cuda/internal/kernels"
+	"github.com/orient/orient/graph"
+)
+
+const (
+	skinny      = 32  // a product with a side no longer is bound by memory, not by arithmetic
+	leastSpan   = 64  // terms in a slice of a product
+	mostSlices  = 256 // of a product
+	slicedDepth = 256 // below this, slicing a Map does not repay the launch that adds the slices
+)
+
+// suitsBLAS reports whether cuBLAS should have a product. Skinny ones are
+// ours, to save a pass over the result for the bias and activation, and so are
+// those with a matrix that 32 bits cannot index.
+func suitsBLAS(rows, cols, depth int) bool {
+	return min(rows, cols, depth) > skinny && max(rows*cols, rows*depth, cols*depth) <= math.MaxInt32
+}
+
+// cut is how our kernels divide a product: into blocks of the result, and into slices of span terms.
+type cut struct {
+	shape        kernels.Shape
+	slices, span int
+}
+
+func blocksOf(s kernels.Shape, rows, cols int) int {
+	return ceilDiv(rows, s.Rows) * max(ceilDiv(cols, s.Cols), 1)
+}
+
+// wave is the number of blocks of a product that the card runs at once.
+func (w *wide) wave() int { return 2 * w.card.Processors }
+
+// divide slices a product whose result alone has too few blocks to fill the card.
+func (w *wide) divide(rows, cols, depth int) cut {
+	shape, most := kernels.Square, max(1, min(depth/leastSpan, mostSlices))
+	switch {
+	case cols <= skinny:
+		shape = kernels.Tall
+	case rows <= skinny:
+		shape = kernels.Flat
+	case rows > kernels.Square.Rows && blocksOf(kernels.Large, rows, cols)*max(1, depth/slicedDepth) >= w.card.Processors:
+		shape = kernels.Large
+	}
+	slices := max(1, min(w.wave()/blocksOf(shape, rows, cols), most))
+	span := roundUp(ceilDiv(depth, slices), shape.Depth)
+	return cut{shape, ceilDiv(depth, span), span}
+}
+
+// scratchWords bounds the slices of a Map of up to the given rows.
+func (w *wide) scratchWords(rows, cols, depth int) int {
+	if depth < slicedDepth {
+		return 0
+	}
+	return min(min(depth/leastSpan, mostSlices)*rows*cols, w.wave()*kernels.Large.Rows*kernels.Large.Cols)
+}
+
+// stages is what follows the product in a Map.
+type stages struct {
+	bias, with pointer
+	last       int
+	gain       float32
+}
+
+var noStages = stages{last: int(graph.Linear), gain: 1}
+
+// sliced is where the slices of a product go: the floats between their
+// results, and where their sums of A's vectors go, if those are wanted.
+type sliced struct {
+	stride     int
+	sums       pointer
+	sumsStride int
+}
+
+func (w *wide) multiply(p driver.Product, c cut, to sliced, s stages) {
+	strides := func(o driver.Operand) (between, along int) {
+		if o.Columns {
+			return 1, o.Width
+		}
+		return o.Width, 1
+	}
+	aRow, aStep := strides(p.A)
+	bCol, bStep := strides(p.B)
+	w.launch(c.shape.Kernel, grid{blocksOf(c.shape, p.Rows, p.Cols), c.slices, c.shape.Shared()},
+		p.A.At, aRow, aStep, p.B.At, bCol, bStep, p.Rows, p.Cols, p.Depth, c.span,
+		p.C, to.stride, to.sums, to.sumsStride, p.Add, s.bias, s.with, s.last, s.gain)
+}
+
+func (w *wide) finish(in pointer, copies int, out pointer, rows, cols int, s stages) {
+	w.launch(kernels.Finish, w.cover(rows*ceilDiv(cols, 4)), in, copies, out, rows, cols, s.bias, s.with, s.last, s.gain)
+}
+
+// apply runs a Map or an Add.
+func (w *wide) apply(step graph.Step, rows int) {
+	in, out, cols, depth := w.value(step.In), w.value(step.Out), w.plan.Widths[step.Out], w.plan.Widths[step.In]
+	s := stages{with: w.value(step.With), last: lastStage(step), gain: step.Gain}
+	if step.Bias != graph.None {
+		s.bias = w.weights.At(w.layout.offsetOf(step.Bias))
+	}
+	if step.Weight == graph.None {
+		w.finish(in, 1, out, rows, cols, s)
+		return
+	}
+	weight := w.layout.places[step.Weight]
+	p := driver.Product{
+		A: driver.Operand{At: in, Width: depth},
+		B: driver.Operand{At: w.weights.At(weight.offset), Width: weight.Cols, Columns: step.Transposed},
+		C: out, Rows: rows, Cols: cols, Depth: depth,
+	}
+	switch c := w.divide(rows, cols, depth); {
+	case w.blas != nil && suitsBLAS(rows, cols, depth):
+		w.try(func() error { return w.blas.Multiply(p) })
+		if s != noStages {
+			w.finish(out, 1, out, rows, cols, s)
+		}
+	case c.slices == 1 || depth < slicedDepth:
+		w.multiply(p, cut{c.shape, 1, depth}, sliced{}, s)
+	default:
+		p.C = w.scratch
+		w.multiply(p, c, sliced{stride: rows * cols}, noStages)
+		w.finish(w.scratch, c.slices, out, rows, cols, s)
+	}
+}

@@ -1,0 +1,129 @@
+package cuda
+
+import (
+	"errors"
+	"math"
+	"unsafe"
+
+	"github.com/orient/orient/cuda/internal/driver"
+	"github.com/orient/orient/cuda/internal/kernels"
+)
+
+type pointer = driver.Pointer
+
+var errClosed = errors.New("the engine is closed")
+
+// queue is a stream of work on a card. After a failure it does nothing more, and
+// do returns that first error: what the card holds can no longer be trusted.
+type queue struct {
+	card   card
+	stream driver.Stream
+	err    error
+	held   []func() error // releases, in the order of acquisition
+}
+
+// do runs f, within which the other methods may be called.
+func (q *queue) do(f func()) error {
+	q.try(func() error {
+		return q.card.context.Do(func() error {
+			f()
+			return q.err
+		})
+	})
+	return q.err
+}
+
+func (q *queue) try(f func() error) {
+	if q.err == nil {
+		q.err = f()
+	}
+}
+
+// hold notes how to release what has just been acquired, if it has been.
+func (q *queue) hold(release func() error) {
+	if q.err == nil {
+		q.held = append(q.held, release)
+	}
+}
+
+// Close releases everything. It reports only failures that do has not.
+func (q *queue) Close() error {
+	held, failed := q.held, q.err != nil
+	q.held, q.err = nil, errClosed
+	err := q.card.context.Do(func() (err error) {
+		for i := range held {
+			err = errors.Join(err, held[len(held)-1-i]())
+		}
+		return err
+	})
+	if failed {
+		return nil
+	}
+	return err
+}
+
+func (q *queue) connect() {
+	if q.stream, q.err = q.card.context.NewStream(); q.err == nil {
+		q.hold(q.stream.Close)
+	}
+}
+
+func (q *queue) wait() { q.try(q.stream.Wait) }
+
+func (q *queue) zero(p pointer, words int) { q.try(func() error { return q.stream.Zero(p, words) }) }
+
+func bytesOf[T any](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), len(s)*int(unsafe.Sizeof(s[0])))
+}
+
+func upload[T any](q *queue, to pointer, from []T) {
+	if len(from) > 0 {
+		q.try(func() error { return q.stream.Upload(to, bytesOf(from)) })
+	}
+}
+
+func download[T any](q *queue, to []T, from pointer) {
+	if len(to) > 0 {
+		q.try(func() error { return q.stream.Download(bytesOf(to), from) })
+	}
+}
+
+// grid is the shape of a launch.
+type grid struct{ blocks, slices, shared int }
+
+// launch runs a kernel. Each argument is a pointer, int, bool or float32, and travels as 8 bytes.
+func (q *queue) launch(kernel kernels.Kernel, g grid, args ...any) {
+	l := driver.Launch{Kernel: kernel, Blocks: g.blocks, Slices: max(g.slices, 1), Threads: kernels.Threads, Shared: g.shared}
+	if kernel == kernels.Tile {
+		l.Threads = kernels.TileThreads
+	}
+	l.Args = make([]uint64, len(args))
+	for i, arg := range args {
+		switch a := arg.(type) {
+		case pointer:
+			l.Args[i] = uint64(a)
+		case float32:
+			l.Args[i] = math.Float64bits(float64(a))
+		case bool:
+			l.Args[i] = uint64(flag(a))
+		default:
+			l.Args[i] = uint64(arg.(int))
+		}
+	}
+	q.try(func() error { return q.stream.Launch(l) })
+}
+
+// cover returns a grid with a thread for each of n items, or one that fills the card several times.
+func (q *queue) cover(n int) grid {
+	return grid{blocks: min(ceilDiv(n, kernels.Threads), 32*q.card.Processors)}
+}
+
+func flag(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func roundUp(a, b int) int { return ceilDiv(a, b) * b }

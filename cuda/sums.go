@@ -1,0 +1,79 @@
+package cuda
+
+import (
+	"github.com/orient/orient/cuda/internal/driver"
+	"github.com/orient/orient/graph"
+)
+
+// wideSum is a Sum as one product, each of whose slices writes its own copy of
+// the gradient. It is planned for a full chunk, so that the copies never change.
+type wideSum struct {
+	graph.Sum
+	byBLAS               bool
+	cut                  cut
+	weightCopy, biasCopy int // the first
+}
+
+func (w *wide) planSums() {
+	places, rows := w.layout.places, min(w.chunk, w.job.Batch)
+	counts := make([]int, len(places))
+	claim := func(param, copies int) (first int) {
+		if param != graph.None {
+			first = counts[param]
+			counts[param] += copies
+		}
+		return first
+	}
+	var plan func(s graph.Sum)
+	plan = func(s graph.Sum) {
+		height, cols := w.plan.Widths[s.Left], 0
+		if s.Weight != graph.None {
+			cols = w.plan.Widths[s.Right]
+		}
+		sum := wideSum{Sum: s, cut: w.divide(height, cols, rows)}
+		if sum.byBLAS = w.blas != nil && suitsBLAS(height, cols, rows); sum.byBLAS {
+			sum.cut.slices = 1
+		}
+		if sum.byBLAS && s.Bias != graph.None { // only our kernels find the bias's gradient on the way
+			plan(graph.Sum{Left: s.Left, Right: graph.None, Weight: graph.None, Bias: s.Bias})
+			sum.Bias = graph.None
+		}
+		sum.weightCopy = claim(sum.Weight, sum.cut.slices)
+		sum.biasCopy = claim(sum.Bias, sum.cut.slices)
+		w.sums = append(w.sums, sum)
+	}
+	w.sums = nil
+	for _, s := range w.plan.Sums {
+		plan(s)
+	}
+	w.layout.gradients = 0
+	for i := range places {
+		p := &places[i]
+		p.gradient, p.stride, p.copies = w.layout.gradients, p.size, counts[i]
+		w.layout.gradients += p.copies * p.size
+	}
+}
+
+// sum writes a Sum's copies of the gradient, or adds to them.
+func (w *wide) sum(s wideSum, rows int, add bool) {
+	height := w.plan.Widths[s.Left]
+	p := driver.Product{A: driver.Operand{At: w.value(s.Left), Width: height, Columns: true}, Rows: height, Depth: rows, Add: add}
+	copyOf := func(param, i int) (at pointer, stride int) {
+		place := w.layout.places[param]
+		return w.gradients.At(place.gradient + i*place.stride), place.stride
+	}
+	var to sliced
+	if s.Bias != graph.None {
+		to.sums, to.sumsStride = copyOf(s.Bias, s.biasCopy)
+	}
+	if s.Weight != graph.None {
+		p.Cols = w.plan.Widths[s.Right]
+		p.B = driver.Operand{At: w.value(s.Right), Width: p.Cols, Columns: true}
+		p.C, to.stride = copyOf(s.Weight, s.weightCopy)
+	}
+	if s.byBLAS {
+		w.try(func() error { return w.blas.Multiply(p) })
+	} else {
+		w.multiply(p, s.cut, to, noStages)
+	}
+}

@@ -1,0 +1,70 @@
+// The state that the parts of the stand-in share. One lock guards it all.
+#pragma once
+#include <cuda.h>
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "threads.h"
+
+struct CUctx_st {
+  bool retained;
+  CUresult fault;                            // a kernel's, which is sticky
+  std::map<CUdeviceptr, size_t> allocations;  // their bytes
+};
+
+struct CUfunc_st {
+  CUcontext context;
+  const standin::Kernel* kernel;
+  unsigned most_threads;
+  size_t most_shared;
+};
+
+using Work = std::function<CUresult()>;
+
+struct CUgraph_st {
+  std::vector<Work> nodes;
+};
+
+struct CUstream_st {
+  CUcontext context;
+  std::vector<Work> pending;
+  CUgraph capture;
+  std::thread::id capturer;
+  CUstreamCaptureMode mode;
+  bool invalidated;
+};
+
+namespace standin {
+
+extern std::mutex lock;
+extern std::set<CUstream> streams;
+extern std::map<std::string, long long> counts;  // what standin_count reports
+
+long long setting(const char* name, long long otherwise);
+CUcontext current();
+
+// refuse explains on standard error what the real driver would leave to its error code.
+CUresult refuse(CUresult code, const char* why);
+CUresult check_context();
+CUresult check_stream(CUstream stream);
+CUresult check_range(CUdeviceptr start, size_t bytes);
+// check_unsafe is for calls that a capture forbids to its own thread, or to all.
+CUresult check_unsafe();
+CUresult enqueue(CUstream stream, Work work);
+CUresult drain(CUstream stream);
+
+}  // namespace standin
+
+#define TRY(call) \
+  if (const CUresult result_ = (call); result_ != CUDA_SUCCESS) return result_
+#define REQUIRE(condition, code) \
+  if (!(condition)) return standin::refuse(code, #condition)
+#define ENTER                                       \
+  const std::lock_guard<std::mutex> guard(standin::lock); \
+  TRY(standin::check_context())

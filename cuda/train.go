@@ -1,0 +1,134 @@
+package cuda
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/orient/orient/cuda/internal/driver"
+	"github.com/orient/orient/cuda/internal/kernels"
+	"github.com/orient/orient/graph"
+)
+
+const (
+	coefficientWords = int(unsafe.Sizeof(graph.Coefficients{}) / 4)
+	segmentWords     = int(unsafe.Sizeof(kernels.Segment{}) / 4)
+)
+
+// graphSteps are the lengths of the graphs that any number of steps is made from.
+var graphSteps = []int{32, 8, 1}
+
+func (e *engine) Train(rows []int32, rates []float32) error {
+	if err := e.job.CheckTrain(rows, rates); err != nil {
+		return err
+	}
+	return e.do(func() {
+		for some := range slices.Chunk(rows, e.window*e.job.Batch) {
+			steps := ceilDiv(len(some), e.job.Batch)
+			upload(&e.queue, e.order, some)
+			e.plot(rates[:steps])
+			e.replay(len(some) / e.job.Batch)
+			if short := len(some) % e.job.Batch; short > 0 {
+				e.takeStep(short)
+			}
+			rates = rates[steps:]
+		}
+		e.wait()
+	})
+}
+
+// plot uploads the coefficients of the next steps. The zeros before them are the cursor, at step 0.
+func (e *engine) plot(rates []float32) {
+	params := len(e.plan.Params)
+	schedule := make([]graph.Coefficients, 1+len(rates)*params)
+	for i, rate := range rates {
+		e.step++
+		e.job.Optimizer.Fill(schedule[1+i*params:][:params], e.step, rate)
+	}
+	upload(&e.queue, e.schedule, schedule)
+}
+
+// takeStep launches the same kernels with the same arguments at every step, since
+// they find their rows and coefficients by the cursor.
+func (e *engine) takeStep(rows int) {
+	e.regime.differentiate(rows, rows)
+	e.whole.launch(e, e.schedule)
+}
+
+// replay takes steps on full batches, as CUDA graphs if the driver has them.
+func (e *engine) replay(steps int) {
+	recorder, records := e.stream.(driver.Recorder)
+	// The first step is never recorded, so that cuBLAS loads its kernels outside a capture.
+	for ; steps > 0 && (!records || e.options.NoReplay || e.graphs == nil); steps-- {
+		e.takeStep(e.job.Batch)
+		e.graphs = map[int]driver.Graph{}
+	}
+	for _, length := range graphSteps {
+		for ; steps >= length; steps -= length {
+			if e.graphs[length] == nil {
+				e.record(recorder, length)
+			}
+			e.try(func() error { return e.graphs[length].Replay() })
+		}
+	}
+}
+
+func (e *engine) record(recorder driver.Recorder, steps int) {
+	e.try(func() (err error) {
+		e.graphs[steps], err = recorder.Record(func() error {
+			for range steps {
+				e.takeStep(e.job.Batch)
+			}
+			return e.err
+		})
+		return err
+	})
+	e.hold(func() error { return e.graphs[steps].Close() })
+}
+
+func (e *engine) Gradient(gradient []float32, rows []int32, total int) error {
+	if err := e.job.CheckGradient(gradient, rows, total); err != nil {
+		return err
+	}
+	return e.do(func() {
+		if len(rows) == 0 {
+			clear(gradient)
+			return
+		}
+		upload(&e.queue, e.order, rows)
+		e.zero(e.schedule, coefficientWords)
+		e.regime.differentiate(len(rows), total)
+		e.whole.launch(e, 0)
+		e.fetch(gradient, e.gradients, atGradient)
+	})
+}
+
+func (e *engine) Update(gradient []float32, rate float32) error {
+	if err := e.job.CheckGradient(gradient, nil, 1); err != nil {
+		return err
+	}
+	return e.do(func() {
+		e.store(e.gradients, atGradient, gradient)
+		e.plot([]float32{rate})
+		e.summed.launch(e, e.schedule)
+		e.wait()
+	})
+}
+
+// update is a way to launch the update kernel.
+type update struct {
+	segments pointer
+	blocks   int
+}
+
+func (u *update) start(e *engine, copies int) {
+	var table []kernels.Segment
+	table, u.blocks = e.layout.segments(e.gradients, copies)
+	upload(&e.queue, u.segments, table)
+}
+
+// launch adds the copies of the gradient. With a cursor it then takes a step;
+// without, it leaves the total in the first copy.
+func (u *update) launch(e *engine, cursor pointer) {
+	e.launch(kernels.Update, grid{blocks: u.blocks, shared: 16 * kernels.Threads},
+		u.segments, len(e.plan.Params), e.weights, e.m, e.v, int(e.job.Optimizer.Method), e.schedule.At(coefficientWords), cursor)
+}
