@@ -19,14 +19,14 @@ var reference = cpu.Backend{Threads: 1}
 
 // Each setting must also have run the kernels that it is there to test.
 func TestConformance(t *testing.T) {
-	all := slices.Concat(conformance.Cases(), conformance.WideCases())
+	all := slices.Concat(conformance.Cases(), conformance.GPUCases())
 	for _, setting := range []struct {
 		name, processors string
 		backend          Backend
 		cases            []conformance.Case
 		runs, avoids     []string
 	}{
-		{"default", "132", Backend{}, all, []string{"tile", "sgemm", "product_tall", "product_flat"}, nil},
+		{"default", "132", Backend{}, all, []string{"tile", "sgemm", "product_tall", "product_flat", "product_large"}, nil},
 		{"without cuBLAS", "8", Backend{Wide: true, NoCuBLAS: true}, all, kernels.Names[1:], []string{"tile", "sgemm"}},
 		{"unfused on a small card", "3", Backend{Device: 1, Unfused: true}, conformance.Cases(), []string{"tile"}, nil},
 		{"unfused with cuBLAS", "3", Backend{Wide: true, Unfused: true}, conformance.Cases(), []string{"sgemm"}, []string{"tile"}},

@@ -1,4 +1,4 @@
-// Every kernel of the back end. After a change, run `go generate` here.
+// Every kernel of the back end. After a change, run `.ci/cuda generate`.
 //
 // Each kernel argument is 8 bytes wide, because gorgonia.org/cu copies exactly
 // that many. Every sum has an order that the launch alone decides.

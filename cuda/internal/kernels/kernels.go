@@ -4,8 +4,6 @@ package kernels
 
 import _ "embed"
 
-//go:generate go run ./generate
-
 // PTX is kernels.cu compiled for the oldest supported card; the driver
 // translates it for the card it has.
 //
