@@ -100,7 +100,7 @@ def start_torch(row: Row, device: str) -> dict[str, Iterator[int]]:
         try:
             next(epochs), next(epochs)
             started[name] = epochs
-        except Exception:
+        except Exception:  # noqa: BLE001 (compilers raise all kinds, and the other settings must still run)
             print(f"PyTorch's setting '{name}' failed:\n{traceback.format_exc()}", file=sys.stderr)
     return started
 
@@ -146,11 +146,12 @@ def main() -> int:
     # A process for each row, since a failed capture can spoil the one it is in.
     commands = [[sys.executable, *sys.argv, f"--row={row}"] for row in range(len(TABLE))]
     if args.warm:
-        return int(any([child.wait() for child in [subprocess.Popen(command) for command in commands]]))
+        children = [subprocess.Popen(command) for command in commands]
+        return max(child.wait() != 0 for child in children)
     print(f"Samples a second on {torch.cuda.get_device_name()}, with PyTorch {torch.__version__}\n")
     header = ["Network", "Batch", "Precision", "orient", "no cuBLAS", *SETTINGS, "x PyTorch's best", "Target"]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|", flush=True)
-    return int(any([subprocess.call(command) for command in commands]))
+    return max(subprocess.call(command) != 0 for command in commands)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,8 @@ const (
 
 // start plans the memory, allocates it and uploads the job.
 func (e *engine) start() {
+	exclusive.Lock()
+	defer exclusive.Unlock()
 	if e.connect(); e.err != nil {
 		return
 	}

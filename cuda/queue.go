@@ -3,6 +3,7 @@ package cuda
 import (
 	"errors"
 	"math"
+	"sync"
 	"unsafe"
 
 	"github.com/orient/orient/cuda/internal/driver"
@@ -12,6 +13,10 @@ import (
 type pointer = driver.Pointer
 
 var errClosed = errors.New("the engine is closed")
+
+// exclusive keeps the recording of a graph apart from other engines' opening and
+// closing. Those can wait for the whole card, which would spoil the recording.
+var exclusive sync.Mutex
 
 // queue is a stream of work on a card. After a failure it does nothing more, and
 // do returns that first error: what the card holds can no longer be trusted.
@@ -48,6 +53,8 @@ func (q *queue) hold(release func() error) {
 
 // Close releases everything. It reports only failures that do has not.
 func (q *queue) Close() error {
+	exclusive.Lock()
+	defer exclusive.Unlock()
 	held, failed := q.held, q.err != nil
 	q.held, q.err = nil, errClosed
 	err := q.card.context.Do(func() (err error) {

@@ -73,6 +73,8 @@ func (e *engine) replay(steps int) {
 }
 
 func (e *engine) record(recorder driver.Recorder, steps int) {
+	exclusive.Lock()
+	defer exclusive.Unlock()
 	e.try(func() (err error) {
 		e.graphs[steps], err = recorder.Record(func() error {
 			for range steps {

@@ -132,7 +132,7 @@ func TestScoreAndPredictTakeMoreRowsThanTheirBuffers(t *testing.T) {
 	}
 }
 
-// One engine may allocate while another records a graph.
+// One engine may be opening or closing when another comes to record a graph.
 func TestEnginesWorkSideBySide(t *testing.T) {
 	job := chain(4, 3, 5, 2).Job()
 	var group sync.WaitGroup

@@ -28,7 +28,7 @@ const (
 func newWide(e *engine) regime {
 	w := &wide{engine: e, values: make([]pointer, len(e.plan.Widths))}
 	e.layout = newLayout(e.plan.Params, func(cols int) int { return cols }, 64) // cuBLAS is fastest at 256 bytes
-	w.chunk = max(e.job.Batch, min(forwardWords/w.rowWords(), 8192), 1)
+	w.chunk = max(e.job.Batch, min(forwardWords/w.rowWords(), 8192), 256)
 	// Going by the card's size and not by what is free, a seed repeats whatever else is running.
 	for 4*int64(w.chunk)*int64(w.rowWords()) > e.card.Memory/4 && w.shrink() {
 	}

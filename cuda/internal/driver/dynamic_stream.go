@@ -41,7 +41,7 @@ func (s *stream) Wait() error     { return s.api.check("running on the GPU", s.a
 func (s *stream) Handle() uintptr { return s.handle }
 func (s *stream) Close() error    { return s.api.check("closing a stream", s.api.DestroyStream(s.handle)) }
 
-// Record captures in thread-local mode, so that engines on other threads may go on allocating.
+// Record captures in thread-local mode, so that engines on other threads may go on working.
 func (s *stream) Record(f func() error) (Graph, error) {
 	const doing = "recording a CUDA graph"
 	if err := s.api.check(doing, s.api.BeginCapture(s.handle, captureThreadLocal)); err != nil {

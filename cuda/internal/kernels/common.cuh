@@ -2,6 +2,8 @@ typedef long long i64;
 
 #define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
 #define INLINE __device__ __forceinline__
+// For a loop that seldom goes round twice: unrolled, it would only crowd the instruction cache.
+#define ROLLED _Pragma("unroll 1")
 
 constexpr int THREADS = 256; // in a block of every kernel but tile
 constexpr int WARP = 32;

@@ -23,17 +23,13 @@ struct Panel {
 
   // fetch reads the next panel, with zeros past the last vector and after `depth` numbers.
   INLINE void fetch(int depth) {
-    if (along())
-      read(k() < depth ? vectors - i() : 0, THREADS / DEPTH, i_stride);
-    else
-      read(i() < vectors ? depth - k() : 0, THREADS / SIZE, k_stride);
-    from += DEPTH * k_stride;
-  }
-
-  INLINE void read(int room, int apart, i64 stride) {
+    constexpr int ALONG = THREADS / DEPTH, ACROSS = THREADS / SIZE; // vectors, or numbers, between this thread's
+    const int count = i() >= vectors || k() >= depth ? 0 : along() ? (vectors - i() + ALONG - 1) / ALONG : (depth - k() + ACROSS - 1) / ACROSS;
+    const i64 apart = along() ? ALONG * i_stride : ACROSS * k_stride;
     const float* next = from;
 #pragma unroll
-    for (int e = 0; e < EACH; e++, next += apart * stride) held[e] = e * apart < room ? *next : 0.f;
+    for (int e = 0; e < EACH; e++, next += apart) held[e] = e < count ? *next : 0.f;
+    from += DEPTH * k_stride;
   }
 
   INLINE void place(float* panel) const {
@@ -77,10 +73,10 @@ INLINE void product(const Operands& p, const Stages& stages) {
     __syncthreads(); // one is enough, since the next panels go to the other buffer
     a.fetch(left - DEPTH), b.fetch(left - DEPTH);
     if (summing)
-#pragma unroll
+#pragma unroll 8
       for (int k = 0; k < DEPTH; k++) sum += as[k * A::PITCH + threadIdx.x];
     if (COLS == 32 && p.cols == 0) continue; // the tall shape also serves for row sums alone
-#pragma unroll
+#pragma unroll 8
     for (int k = 0; k < DEPTH; k++) {
       float u[EDGE], v[4];
       load4(v, bs + k * B::PITCH + x);

@@ -57,7 +57,7 @@ INLINE float row_loss(int loss, const float* y, const float* t, float* g, int wi
   float sum = 0.f;
   if (loss == SQUARED_ERROR) {
     const float slope = 2.f * scale / width;
-    for (int j = lane; j < width; j += WARP) {
+    ROLLED for (int j = lane; j < width; j += WARP) {
       const float d = y[j] - t[j];
       sum += d * d;
       if (g) g[j] = slope * d;
@@ -65,12 +65,12 @@ INLINE float row_loss(int loss, const float* y, const float* t, float* g, int wi
     return warp_sum(sum) / width;
   }
   float top = y[0], dot = 0.f;
-  for (int j = lane; j < width; j += WARP) top = fmaxf(top, y[j]), dot += t[j] * y[j];
+  ROLLED for (int j = lane; j < width; j += WARP) top = fmaxf(top, y[j]), dot += t[j] * y[j];
   top = warp_max(top), dot = warp_sum(dot);
-  for (int j = lane; j < width; j += WARP) sum += expf(y[j] - top);
+  ROLLED for (int j = lane; j < width; j += WARP) sum += expf(y[j] - top);
   sum = warp_sum(sum);
   if (g)
-    for (int j = lane; j < width; j += WARP) g[j] = scale * (expf(y[j] - top) / sum - t[j]);
+    ROLLED for (int j = lane; j < width; j += WARP) g[j] = scale * (expf(y[j] - top) / sum - t[j]);
   return top - dot + logf(sum);
 }
 
@@ -78,7 +78,7 @@ INLINE float row_loss(int loss, const float* y, const float* t, float* g, int wi
 INLINE int row_choice(const float* y, int width) {
   float top = y[0];
   int best = 0;
-  for (int j = threadIdx.x % WARP; j < width; j += WARP)
+  ROLLED for (int j = threadIdx.x % WARP; j < width; j += WARP)
     if (y[j] > top) top = y[j], best = j;
 #pragma unroll
   for (int lanes = WARP / 2; lanes > 0; lanes /= 2) {

@@ -48,7 +48,7 @@ struct Patch {
     }
 #pragma unroll
     for (int c = 0; c < COLS; c++) right[c] = b.start + min(j + c * across, b.n - 1) * b.apart;
-#pragma unroll 4
+#pragma unroll(COLS == 1 ? 4 : 2)
     for (int k = from; k < to; k++)
 #pragma unroll
       for (int r = 0; r < 4; r++)
@@ -69,7 +69,7 @@ struct Patch {
 // each_cell shares the cells of a matrix among the block's threads.
 template <class Visit>
 INLINE void each_cell(int rows, int cols, Visit visit) {
-  for (int cell = threadIdx.x; cell < rows * cols; cell += TILE_THREADS) {
+  ROLLED for (int cell = threadIdx.x; cell < rows * cols; cell += TILE_THREADS) {
     const int i = quotient(cell, cols);
     visit(i, cell - i * cols);
   }
@@ -81,18 +81,19 @@ template <class Put>
 INLINE void multiply(View a, View b, int depth, Put put) {
   const int down = (a.n + 3) / 4, patches = down * b.n, thread = threadIdx.x;
   if (patches > TILE_THREADS) {
-    for (int p = thread; p < down * ((b.n + 3) / 4); p += TILE_THREADS) Patch<4>(a, b, p, 0, depth).emit(a, b, put);
+    ROLLED for (int p = thread; p < down * ((b.n + 3) / 4); p += TILE_THREADS) Patch<4>(a, b, p, 0, depth).emit(a, b, put);
     return;
   }
-  const int most = min(quotient(TILE_THREADS, patches), depth / 16);
-  if (most < 2) {
-    if (thread < patches) Patch<1>(a, b, thread, 0, depth).emit(a, b, put);
-    return;
-  }
+  const int most = max(1, min(quotient(TILE_THREADS, patches), depth / 16));
   const int span = quotient(depth + most - 1, most), slice = quotient(thread, patches), cells = a.n * b.n;
-  if (slice < most)
-    Patch<1>(a, b, thread - slice * patches, slice * span, min(depth, (slice + 1) * span))
-        .emit(a, b, [&](int i, int j, float z) { shared[slice * cells + i * b.n + j] = z; });
+  if (slice < most) {
+    const Patch<1> patch(a, b, thread - slice * patches, slice * span, min(depth, (slice + 1) * span));
+    if (most == 1)
+      patch.emit(a, b, put);
+    else
+      patch.emit(a, b, [&](int i, int j, float z) { shared[slice * cells + i * b.n + j] = z; });
+  }
+  if (most == 1) return;
   __syncthreads(); // the slices are in scratch
   each_cell(a.n, b.n, [&](int i, int j) {
     float z = 0.f;
@@ -125,7 +126,7 @@ INLINE void run_sum(const Op& op, int rows, float* gradient, bool later) {
   if (op.bias == NONE) return;
   if (op.bias == op.weight) __syncthreads(); // one 1 x 1 Param is both
   // Counted from the last thread, which the product is the least likely to have used.
-  for (int j = TILE_THREADS - 1 - threadIdx.x; j < op.width; j += TILE_THREADS) {
+  ROLLED for (int j = TILE_THREADS - 1 - threadIdx.x; j < op.width; j += TILE_THREADS) {
     float z = 0.f;
     for (int i = 0; i < rows; i++) z += shared[op.in + i * pitch(op.width) + j];
     put(ADDS_BIAS, op.bias + j, z);
@@ -134,7 +135,7 @@ INLINE void run_sum(const Op& op, int rows, float* gradient, bool later) {
 
 // run_compare gives each warp a row. It counts correct rows if it has their order.
 INLINE void run_compare(const Op& op, int rows, float scale, const int* labels, const int* order, Tally& share) {
-  for (int i = threadIdx.x / WARP; i < rows; i += TILE_THREADS / WARP) {
+  ROLLED for (int i = threadIdx.x / WARP; i < rows; i += TILE_THREADS / WARP) {
     float* row = shared + i * pitch(op.width);
     const float loss = row_loss(op.f, row + op.in, row + op.with, op.out == NONE ? nullptr : row + op.out, op.width, scale);
     if (op.flag) share.loss += loss;
@@ -161,15 +162,15 @@ tile(const float* x, const float* targets, const int* labels, double off, const 
 
   const i64 start = blockIdx.x * height;
   if (cursor && start >= rows) // a short batch has left this block idle
-    for (int i = threadIdx.x; i < size; i += TILE_THREADS) results[blockIdx.x * size + i] = 0.f;
+    ROLLED for (int i = threadIdx.x; i < size; i += TILE_THREADS) results[blockIdx.x * size + i] = 0.f;
   Tally share{0, 0};
-  for (i64 first = start; first < rows; first += gridDim.x * height) {
+  ROLLED for (i64 first = start; first < rows; first += gridDim.x * height) {
     const int n = rows - first < height ? rows - first : height;
     each_cell(n, tallies ? inputs + outputs : inputs, [&](int i, int col) {
       shared[col < inputs ? input + i * pitch(inputs) + col : target + i * pitch(outputs) + col - int(inputs)] = feed.cell(first + i, col);
     });
     __syncthreads(); // the weights, program and rows are in place
-    for (int next = 0; next < ops; next++) {
+    ROLLED for (int next = 0; next < ops; next++) {
       const Op op = reinterpret_cast<const Op*>(shared + code)[next];
       if (op.kind == MAP) run_map(op, n);
       if (op.kind == COMPARE) run_compare(op, n, float(scale), labels, labels && !cursor ? order + first : nullptr, share);

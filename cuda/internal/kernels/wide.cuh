@@ -10,7 +10,7 @@ gather(const float* x, const float* targets, const int* labels, double off, cons
        i64 inputs, i64 outputs, i64 rows, float* input, float* target) {
   Feed feed{x, targets, labels, float(off), order, inputs, outputs};
   feed.seek(cursor, batch);
-  for (i64 cell = grid_thread(); cell < rows * (inputs + outputs); cell += grid_threads()) {
+  ROLLED for (i64 cell = grid_thread(); cell < rows * (inputs + outputs); cell += grid_threads()) {
     const i64 i = cell / (inputs + outputs), col = cell % (inputs + outputs);
     *(col < inputs ? input + i * inputs + col : target + i * outputs + col - inputs) = feed.cell(i, col);
   }
@@ -21,12 +21,12 @@ KERNEL(THREADS, 4)
 finish(const float* in, i64 copies, float* out, i64 rows, i64 cols, const float* bias, const float* with, i64 f, double gain) {
   const Stages stages{bias, with, int(f), float(gain)};
   const i64 quads = (cols + 3) / 4;
-  for (i64 q = grid_thread(); q < rows * quads; q += grid_threads()) {
+  ROLLED for (i64 q = grid_thread(); q < rows * quads; q += grid_threads()) {
     const i64 col = q % quads * 4, at = q / quads * cols + col;
     const Quad quad(col, cols);
     float z[4];
     quad.load(z, in + at);
-#pragma unroll 8
+#pragma unroll 4
     for (i64 copy = 1; copy < copies; copy++) quad.add(z, in + copy * rows * cols + at);
     stages.apply(z, quad, col, at);
     quad.store(out + at, z);
@@ -38,7 +38,7 @@ KERNEL(THREADS, 4)
 compare(i64 loss, const float* y, const float* t, float* gradient, i64 rows, i64 width, double scale, Tally* tallies,
         const int* labels, const int* order) {
   Tally share{0, 0};
-  for (i64 i = grid_thread() / WARP; i < rows; i += grid_threads() / WARP) {
+  ROLLED for (i64 i = grid_thread() / WARP; i < rows; i += grid_threads() / WARP) {
     const i64 at = i * width;
     share.loss += row_loss(loss, y + at, t + at, gradient ? gradient + at : nullptr, width, float(scale));
     if (labels) share.correct += row_choice(y + at, width) == labels[order[i]];

@@ -52,6 +52,7 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
   BLAS_ENTER;
+  BLAS_REQUIRE(drain_context() == CUDA_SUCCESS, CUBLAS_STATUS_EXECUTION_FAILED);
   delete handle;
   counts["handles"]--;
   return CUBLAS_STATUS_SUCCESS;

@@ -28,6 +28,7 @@ struct float4 {
 
 inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 inline int min(int a, int b) { return a < b ? a : b; }
+inline int max(int a, int b) { return a > b ? a : b; }
 inline void atomicAdd(double* to, double value) { *to += value; }
 
 // The card's is within 2 ulp; this one errs by that much, up or down.

@@ -216,8 +216,7 @@ CUresult cuMemFree(CUdeviceptr start) {
   ENTER;
   TRY(check_unsafe());
   REQUIRE(current()->allocations.count(start), CUDA_ERROR_INVALID_VALUE);
-  for (CUstream stream : streams)
-    if (stream->context == current()) TRY(drain(stream));
+  TRY(drain_context());
   const size_t bytes = current()->allocations[start], usable = round_up(bytes, PAGE);
   munmap(reinterpret_cast<void*>(start + bytes - usable - GUARD), usable + 2 * GUARD);
   current()->allocations.erase(start);

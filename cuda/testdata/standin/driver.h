@@ -58,6 +58,8 @@ CUresult check_range(CUdeviceptr start, size_t bytes);
 CUresult check_unsafe();
 CUresult enqueue(CUstream stream, Work work);
 CUresult drain(CUstream stream);
+// drain_context is for calls that wait for the whole card, and so spoil any capture on it.
+CUresult drain_context();
 
 }  // namespace standin
 

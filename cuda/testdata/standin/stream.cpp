@@ -66,6 +66,15 @@ CUresult standin::drain(CUstream stream) {
   return stream->context->fault;
 }
 
+CUresult standin::drain_context() {
+  for (CUstream stream : streams)
+    if (stream->context == current()) {
+      TRY(check_idle(stream));
+      TRY(drain(stream));
+    }
+  return CUDA_SUCCESS;
+}
+
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   ENTER;
   REQUIRE(flags == CU_STREAM_NON_BLOCKING, CUDA_ERROR_INVALID_VALUE);

@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 
+	"github.com/orient/orient/cuda/internal/kernels"
 	"github.com/orient/orient/cuda/internal/library"
 )
 
@@ -47,34 +48,35 @@ func generate(check bool) error {
 	if nvrtc.Version(&major, &minor); minor != 2 {
 		return fmt.Errorf("this is NVRTC %d.%d; use 12.2, since newer PTX needs a newer driver", major, minor)
 	}
+	for _, card := range []string{"sm_75", "sm_80", "sm_90"} {
+		if err := checkRegisters(card); err != nil {
+			return err
+		}
+	}
+	if check {
+		return kernels.CheckCurrent(os.DirFS("."))
+	}
 	ptx, _, err := compile("-arch=compute_75")
 	if err != nil {
 		return err
 	}
-	for _, card := range []string{"sm_75", "sm_80", "sm_90"} {
-		if err := checkRegisters(card, bytes.Count(ptx, []byte(".entry "))); err != nil {
-			return err
-		}
+	stamp, err := kernels.Stamp(os.DirFS("."), string(ptx))
+	if err != nil {
+		return err
 	}
-	if !check {
-		return os.WriteFile("kernels.ptx", ptx, 0o644)
-	}
-	if old, err := os.ReadFile("kernels.ptx"); err != nil || !bytes.Equal(old, ptx) {
-		return errors.Join(err, errors.New("kernels.ptx is not what kernels.cu compiles to; run .ci/cuda generate"))
-	}
-	return nil
+	return os.WriteFile("kernels.ptx", append([]byte(stamp+"\n"), ptx...), 0o644)
 }
 
 var resources = regexp.MustCompile(`Function properties for (\w+)\s.* (\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill loads\s.*Used (\d+) registers`)
 
-func checkRegisters(card string, kernels int) error {
+func checkRegisters(card string) error {
 	_, report, err := compile("-arch="+card, "--ptxas-options=-v")
 	if err != nil {
 		return err
 	}
 	found := resources.FindAllStringSubmatch(string(report), -1)
-	if len(found) != kernels {
-		return fmt.Errorf("%s: the compiler reports on %d of %d kernels:\n%s", card, len(found), kernels, report)
+	if len(found) != len(kernels.Names) {
+		return fmt.Errorf("%s: the compiler reports on %d of %d kernels:\n%s", card, len(found), len(kernels.Names), report)
 	}
 	fmt.Print(card, " registers:")
 	for _, f := range found {
