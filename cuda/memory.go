@@ -56,7 +56,7 @@ func (e *engine) allocate(b budget, room int64) {
 	for _, buffer := range b {
 		e.try(func() (err error) {
 			if *buffer.at, err = e.card.context.Allocate(4 * buffer.words); err != nil {
-				return fmt.Errorf("%s, and %s failed in %w; %s", need, e.options.Name(), err, remedy)
+				return fmt.Errorf("%s, which %s did not give (%w); %s", need, e.options.Name(), err, remedy)
 			}
 			return nil
 		})

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"unsafe"
@@ -19,10 +20,13 @@ const Binding = "gorgonia.org/cu"
 func Load() (Driver, error) { return linked{}, checkVersion(cu.Version()) }
 
 func check(doing string, err error) error {
-	if err != nil {
-		return fmt.Errorf("%s: CUDA error %w", doing, err)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, cu.OutOfMemory):
+		return fmt.Errorf("%s: out of memory (%w)", doing, err)
 	}
-	return nil
+	return fmt.Errorf("%s: CUDA error %w", doing, err)
 }
 
 type linked struct{}
