@@ -64,6 +64,7 @@ func TestEachInvariantDecides(t *testing.T) {
 		{cycle + "8b0", cycle + "8a9 9b0", sofic.ByPeriodicPoints}, // by the zeta function, at period 9
 		{cycle + "8b0", cycle + "8b0 8c0", sofic.ByEntropy},
 		{"0a0 0b1 1a1", "0a0", sofic.ByFiniteType},
+		{"0a0 0b1 1b0", "0a0 0b1 1b0 2a2 2c3 3a3", sofic.ByIrreducibility},
 		{"0a0 0c1 1b1", "0a0 1b1", sofic.ByConnections},
 		{"0a0 0c1 0b1 1b1", "0a0 0b1 1b1", sofic.ByConnections},
 		{"0a0 0b1 1b0", "0a0 0b1 1b0 1b2 2b1", sofic.ByEquality},
@@ -72,6 +73,21 @@ func TestEachInvariantDecides(t *testing.T) {
 		if pair.Certificate == nil || pair.Certificate.Kind != c.kind {
 			t.Errorf("%q and %q: %s, want a certificate of kind %s", c.x, c.y, pair.Reason, c.kind)
 		}
+	}
+}
+
+func TestMixingDecides(t *testing.T) {
+	system := independent(parse("0a1 0b1 1a0 1c0"), parse("0a0 0b1 1a1 1c0"))
+	if pair := verified(t, system, sofic.Options{Lengths: 1}); pair.Reason != "layer 2 is mixing and layer 1 is not" {
+		t.Errorf("got %+v", pair)
+	}
+}
+
+func TestCodesTooLongToWrite(t *testing.T) {
+	copied := sofic.Rule{Alphabet: []string{"x", "y"}, Width: 1, Allowed: func(w []int) []int { return w }}
+	joint := must(sofic.Full("a", "b").Stack().Extend(t.Context(), sofic.Budget{}, 1, copied))
+	if pair := verified(t, joint, sofic.Options{Budget: sofic.Budget{Windows: 1}}); pair.Certificate.Kind != sofic.ByFibreProduct {
+		t.Errorf("got %+v", pair)
 	}
 }
 

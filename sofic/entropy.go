@@ -27,7 +27,8 @@ func (x *Shift) Growth(ctx context.Context) (Growth, error) {
 
 // GrowthPolynomial returns a monic polynomial whose largest real root is the
 // exponential of the entropy. It has no repeated root and, unless the entropy is
-// zero, no root of unity; it need not be irreducible. An empty shift gives x.
+// zero, no root of unity. Other needless factors are sought up to degree 20 at
+// least, but it is not proved irreducible. An empty shift gives x.
 func (x *Shift) GrowthPolynomial(ctx context.Context) (Polynomial, error) {
 	growth, blocks, err := x.dominant(ctx)
 	if err != nil {
@@ -54,6 +55,7 @@ func (x *Shift) GrowthPolynomial(ctx context.Context) (Polynomial, error) {
 			return nil, err
 		}
 	}
+	p = p.leastFactor(growth)
 	slices.Reverse(p)
 	return p, nil
 }

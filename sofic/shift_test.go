@@ -223,6 +223,14 @@ func TestPeriodOfAShiftIsNotThatOfItsCover(t *testing.T) {
 	}
 }
 
+// The matrix has the polynomial (x^2 - 3x + 1)(x^2 - x - 1), as it commutes with swapping its halves.
+func TestGrowthPolynomialDropsOtherFactors(t *testing.T) {
+	x := must(sofic.New(t.Context(), edgeShift([][]int{{1, 1, 1, 0}, {1, 1, 0, 0}, {1, 0, 1, 1}, {0, 0, 1, 1}}), sofic.Budget{}))
+	if got := fmt.Sprint(must(x.GrowthPolynomial(t.Context())), "; ", must(x.Zeta(t.Context())).Denominator); got != "x^2 - 3*x + 1; -x^4 + 2*x^3 + 3*x^2 - 4*x + 1" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCountsPassSixtyFourBits(t *testing.T) {
 	x, want := must(sofic.New(t.Context(), sofic.Full("a", "b", "c"), sofic.Budget{})), new(big.Int).Exp(big.NewInt(3), big.NewInt(100), nil)
 	if words, rings := must(x.Words(t.Context(), 100))[99], must(x.Periodic(t.Context(), 100))[99]; words.Cmp(want) != 0 || rings.Cmp(want) != 0 {
