@@ -123,9 +123,11 @@ def measure(args: argparse.Namespace, row: Row) -> bool:
     shown = {name: f"{value / 1000:,.0f}k" for name, value in rates.items()}
     cells = [row.architecture, str(row.batch), "TF32" if row.tf32 else "float32", shown["orient"]]
     cells += [shown.get("no cuBLAS", ""), *(shown.get(name, "failed") for name in SETTINGS)]
-    cells += [f"**{ratio:.2f}**", f"{row.target} ({'met' if ratio >= row.target else 'missed'})"]
+    complete = len(started) == len(SETTINGS)
+    verdict = "missed" if ratio < row.target else "met" if complete else "unknown"
+    cells += [f"**{ratio:.2f}**", f"{row.target} ({verdict})"]
     print("|", " | ".join(cells), "|", flush=True)
-    return len(started) == len(SETTINGS)
+    return complete
 
 
 def main() -> int:
