@@ -29,7 +29,7 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 		s.Labels = agreed(rows)
 		first = b.complete(s, c)
 	}
-	if err := memory.Check(float64(rows.X.Rows)*float64(first.Len())*(0.5+12*float64(b.Layers-3)),
+	if err := memory.Check(float64(rows.X.Rows)*float64(first.Len())*(0.5+float64(b.Layers-3)*4),
 		fmt.Sprintf("placing %d rows among %d planes", rows.X.Rows, first.Len()), "lower --max-planes, or use 3 layers"); err != nil {
 		return nil, err
 	}
@@ -41,7 +41,10 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 	}
 	m.keepAnchors(s.X, m.collect(pool, s.Labelled))
 	if b.Layers == 4 && !pool.Stopped() {
-		second := b.regions(s, c)
+		second, err := b.regions(s, c)
+		if err != nil {
+			return nil, err
+		}
 		m.stages = append(m.stages, newStage(second, second.margin(pool, m.orientations())))
 		m.collect(pool, s.Labelled)
 	}
@@ -72,14 +75,18 @@ func (b builder) complete(s search.Search, c *Construction) Planes {
 }
 
 // regions returns the second planes of four layers, which act on a row's sides of the first.
-func (b builder) regions(s search.Search, c *Construction) Planes {
+func (b builder) regions(s search.Search, c *Construction) (Planes, error) {
+	const mostSides = 512
 	if b.known != nil && b.known.Cubes != nil && c.Planes().Len() == b.start.Len() {
-		return alternatingSums(b.known.Cubes.Dim, b.start.Len())
+		return alternatingSums(b.known.Cubes.Dim, b.start.Len()), nil
+	}
+	if q := c.Planes().Len(); q > mostSides {
+		return Planes{}, fmt.Errorf("the first layer has %d planes, and a second is sought on at most %d; use --layers 3, or --max-planes %d", q, mostSides, mostSides)
 	}
 	s.Labels, s.X = Classes(c.match(s.Pool, s.X)), c.Planes().signs(s.Pool, s.X)
 	// Among so many sides a class is nearly one cluster, so few planes leave it in few regions.
 	planes, method := discover(s, b.Method, b.MaxPlanes, search.Search.Classes)
-	return gathered(s.Prune(b.separate(s, planes, method, c)))
+	return gathered(s.Prune(b.separate(s, planes, method, c))), nil
 }
 
 func (b builder) separate(s search.Search, planes []search.Plane, method Method, c *Construction) []search.Plane {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -183,6 +184,10 @@ func TestCapIsReported(t *testing.T) {
 	c := must(orientation.Exact{MaxPlanes: 10}.Construct(t.Context(), noise(300, 2, 2)))
 	if !c.Capped || c.Certified() || c.Planes().Len() != 10 {
 		t.Errorf("capped %t, certified %t with %d planes", c.Capped, c.Certified(), c.Planes().Len())
+	}
+	many := orientation.Planes{Normals: noise(513, 2, 2).Train.X, Offsets: make([]float32, 513)}
+	if _, err := (orientation.Exact{Planes: &many, Layers: 4}).Construct(t.Context(), noise(9, 2, 2)); !strings.Contains(fmt.Sprint(err), "at most 512") {
+		t.Errorf("four layers on 513 planes: %v", err)
 	}
 }
 

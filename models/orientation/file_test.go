@@ -87,16 +87,17 @@ func TestReadPlanes(t *testing.T) {
 		return p.Equation(p.Len()-1, inputs)
 	}
 	for text, want := range map[string]string{
-		"2,0,0,-3\n":                           "2 a - 3 = 0",
-		"1 1 1 1\n-1 0 0 0.5\n":                "-a + 0.5 = 0",
-		"Offset;colour=red;a\n1,5;-2;1\n":      "a - 2 colour=red + 1.5 = 0",
-		"1,2\n":                                "a plane needs 4",
-		"a,b,offset\n1,2,3\n":                  `column "b" is not an input`,
-		"a,colour=red\n1,2\n":                  "no column offset",
-		"a,offset\n1,2\n0,3\n":                 "line 3: every weight is 0",
-		"a,colour=red,offset\n1,2,3\n1,,3\n":   `line 3: column "colour=red" is empty`,
-		"a,offset\none,2\ntwo,3\nthree,4\n":    "holds only numbers",
-		"a,offset,bias\n1,2,3\n1,2,3\n4,5,6\n": `column "bias" is not an input`,
+		"2,0,0,-3\n":                            "2 a - 3 = 0",
+		"1 1 1 1\n-1 0 0 0.5\n":                 "-a + 0.5 = 0",
+		"Offset;colour=red;a\n1,5;-2;1\n":       "a - 2 colour=red + 1.5 = 0",
+		"1,2\n":                                 "a plane needs 4",
+		"a,b,offset\n1,2,3\n":                   `column "b" is not an input`,
+		"a,colour=red\n1,2\n":                   "no column offset",
+		"a,offset\n1,2\n0,3\n":                  "line 3: every weight is 0",
+		"a,colour=red,offset\n1,2,3\n1,,3\n":    `line 3: column "colour=red" has no number`,
+		"a,offset\none,2\ntwo,3\nthree,4\n":     "holds only numbers",
+		"a,offset,bias\n1,2,3\n1,2,3\n4,5,6\n":  `"offset" and "bias" are the same`,
+		"A,offset,why\n1,2,first\n3,4,second\n": "3 a + 4 = 0",
 	} {
 		if got := read(text); !strings.Contains(got, want) {
 			t.Errorf("%q gave %q, want %q", text, got, want)

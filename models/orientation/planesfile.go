@@ -16,8 +16,9 @@ var offsetNames = []string{"offset", "bias", "w0", "intercept"}
 
 // ReadPlanes reads planes for the columns of d from a table in any format that
 // [datasets.Open] reads, one plane a row. A header names the inputs, of which
-// any left out have a weight of 0, and the column offset. Without a header a
-// row is a weight for each input, in order, and then the offset.
+// any left out have a weight of 0, and the column offset; other columns of
+// text are remarks. Without a header a row is a weight for each input, in
+// order, and then the offset.
 func ReadPlanes(ctx context.Context, path string, d *datasets.Dataset) (*Planes, error) {
 	schema, err := datasets.Fit(d, datasets.Raw)
 	if err != nil {
@@ -28,7 +29,7 @@ func ReadPlanes(ctx context.Context, path string, d *datasets.Dataset) (*Planes,
 	}
 	file, err := datasets.Open(ctx, path, datasets.Options{Label: "none"})
 	if err != nil {
-		return nil, fmt.Errorf("reading planes: %w", err)
+		return nil, fmt.Errorf("reading planes, to which the flags for DATA do not apply: %w", err)
 	}
 	t, n := file.Train, schema.Width()
 	places, err := placeColumns(t, schema.Inputs())
@@ -39,10 +40,11 @@ func ReadPlanes(ctx context.Context, path string, d *datasets.Dataset) (*Planes,
 	for row := range t.X.Rows {
 		for j, v := range t.X.Row(row) {
 			switch c := t.Columns[j]; {
+			case places[j] < 0:
 			case len(c.Categories) > 0:
 				return nil, fmt.Errorf("%s: column %q holds text such as %q; a file of planes holds only numbers", t.Source, c.Name, c.Categories[0])
 			case !models.Finite([]float32{v}):
-				return nil, fmt.Errorf("%s, line %d: column %q is empty; write 0 for an input that the plane does not use", t.Source, t.Line(row), c.Name)
+				return nil, fmt.Errorf("%s, line %d: column %q has no number; write 0 for an input that the plane does not use", t.Source, t.Line(row), c.Name)
 			case places[j] == n:
 				p.Offsets[row] = v
 			default:
@@ -56,7 +58,7 @@ func ReadPlanes(ctx context.Context, path string, d *datasets.Dataset) (*Planes,
 	return p, nil
 }
 
-// placeColumns returns the input that each column of a file weighs, or len(inputs) for the offset.
+// placeColumns returns the input that each column of a file weighs, len(inputs) for the offset, or -1 for remarks.
 func placeColumns(t *datasets.Dataset, inputs []string) ([]int, error) {
 	n, places := len(inputs), make([]int, len(t.Columns))
 	if !t.Layout.Header {
@@ -69,18 +71,32 @@ func placeColumns(t *datasets.Dataset, inputs []string) ([]int, error) {
 		return places, nil
 	}
 	for j, c := range t.Columns {
-		if places[j] = slices.Index(inputs, c.Name); places[j] >= 0 {
-			continue
+		if places[j] = findInput(inputs, c.Name); places[j] < 0 && slices.Contains(offsetNames, strings.ToLower(c.Name)) {
+			places[j] = n
 		}
-		if !slices.Contains(offsetNames, strings.ToLower(c.Name)) || slices.Contains(places[:j], n) {
+		switch {
+		case places[j] < 0 && len(c.Categories) == 0:
 			return nil, fmt.Errorf("%s: column %q is not an input of the data; name the columns after inputs such as %q, and one offset", t.Source, c.Name, inputs[0])
+		case places[j] >= 0 && slices.Contains(places[:j], places[j]):
+			return nil, fmt.Errorf("%s: columns %q and %q are the same weight; remove one", t.Source, t.Columns[slices.Index(places, places[j])].Name, c.Name)
 		}
-		places[j] = n
 	}
 	if !slices.Contains(places, n) {
 		return nil, fmt.Errorf("%s has no column offset; add one, holding the w0 of each plane w . x + w0 = 0", t.Source)
 	}
 	return places, nil
+}
+
+// findInput returns the input with a name or, failing that, the only one with it in another case; or -1.
+func findInput(inputs []string, name string) int {
+	if i := slices.Index(inputs, name); i >= 0 {
+		return i
+	}
+	alike := func(input string) bool { return strings.EqualFold(input, name) }
+	if i := slices.IndexFunc(inputs, alike); !slices.ContainsFunc(inputs[i+1:], alike) {
+		return i
+	}
+	return -1
 }
 
 // WriteCSV writes planes on the named inputs as [ReadPlanes] reads them.
