@@ -23,7 +23,7 @@ RADIUS = 0.7
 def clusters(dim: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """The centres of two levels of cubes, and their classes."""
     digits = np.arange(4**dim)[:, None] >> 2 * np.arange(dim) & 3
-    return 2.0 * digits - 3, ((digits[:, 1:] ^ digits[:, :1]) & 1) @ (1 << np.arange(dim - 1))
+    return (2 * digits - 3).astype(np.float64), ((digits[:, 1:] ^ digits[:, :1]) & 1) @ (1 << np.arange(dim - 1))
 
 
 def tree_rate(tree: KDTree, rows: NDArray[np.float64], truth: NDArray[np.int64], threads: int) -> float:

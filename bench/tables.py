@@ -64,7 +64,7 @@ def resplit(train: Path, test: Path, seed: int, folder: Path) -> tuple[Path, Pat
 
 
 def show(name: str, cells: list[str]) -> None:
-    print(f"{name:<16}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
+    print(f"{name:<16}" + "".join(f"{cell:>17}" for cell in cells), flush=True)
 
 
 def main() -> None:
