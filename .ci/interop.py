@@ -80,6 +80,12 @@ def check_classifier(model: Path, table: Path, *training: str | Path) -> None:
     np.testing.assert_allclose(scores, scores_by_the_manual(model, features(table)), atol=1e-3, equal_nan=False)
 
 
+def check_lookup(model: Path, table: Path, *construction: str | Path) -> None:
+    orient("construct", *construction, "--out", model)
+    assert load_file(model)
+    check_predictions(model, table, run_export(model, features(table), "scores")[0])
+
+
 def check_autoencoder(model: Path, table: Path) -> None:
     orient("autoencode", table, "--arch=4-8-2-8-4", "--epochs=20", "--out", model)
     codes_file = model.with_suffix(".csv")
@@ -103,10 +109,12 @@ def main() -> None:
         check_classifier(model, iris, iris, "--arch=4-9-7-3", "--activation=hardtanh", "--beta=0.5", "--loss=mse")
         check_classifier(model, cubes, "cubes:samples=2", "--epochs=0")
         check_autoencoder(model, iris)
-        for source, table in [("cubes:samples=2", cubes), (str(iris), iris)]:
-            orient("construct", source, "--out", model)
-            assert load_file(model)
-            check_predictions(model, table, run_export(model, features(table), "scores")[0])
+        check_lookup(model, cubes, "cubes:samples=2")
+        scattered = folder / "scattered.csv"  # most of these rows land on codes that no cluster owns
+        orient("generate", "sparse:clusters=300,dim=6,seed=2", "--out", scattered)
+        for layers in ("--layers=3", "--layers=4"):
+            check_lookup(model, iris, iris, layers)
+            check_lookup(model, scattered, "sparse:clusters=60,dim=6,classes=5", layers)
     print("onnxruntime and safetensors agree with orient")
 
 

@@ -24,6 +24,7 @@ const (
 	irVersion    = 7
 	opset        = 13
 	floatType    = 1 // TensorProto.DataType
+	doubleType   = 11
 	intAttribute = 2 // AttributeProto.AttributeType
 )
 
