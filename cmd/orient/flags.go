@@ -69,7 +69,7 @@ func checkInputsSurvive(cmd *cobra.Command, args []string) error {
 		}
 		return ""
 	}
-	for _, output := range []string{"out", "test-out", "report", "metrics", "checkpoint", "dot"} {
+	for _, output := range []string{"out", "test-out", "planes-out", "report", "metrics", "checkpoint", "dot"} {
 		inputs := append([]string{value("test"), value("planes")}, args...)
 		if output != "out" {
 			inputs = append(inputs, value("from"))

@@ -30,7 +30,7 @@ func (f *trainingFlags) registerRanks(cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		f.ranks.group = world
+		f.ranks.group, f.device.localRank = world, world.LocalRank()
 		if world.Rank() > 0 { // rank 0 reports and saves
 			c := cmd.Context().Value(consoleKey{}).(*console)
 			c.out, c.quiet = io.Discard, true

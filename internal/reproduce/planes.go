@@ -18,7 +18,7 @@ const sparseDim = 64
 
 func planeChecks() []Check {
 	return []Check{
-		{"planes/midpoint", "the midpoint method needs 1.4 log2 N planes at most (V-D, VI)", planesAgainstLog(orientation.Midpoint,
+		{"planes/midpoint", "the midpoint method (VI) needs about log2 N planes: in practice 30 to 40% more (V-D)", planesAgainstLog(orientation.Midpoint,
 			"A plane places at most n pairs, and parts the others by chance, so the count drifts towards that of random planes, 2 log2 N.")},
 		{"planes/best", "1.4 log2 N planes are enough for N sparse clusters (V-A, V-D)", planesAgainstLog(orientation.Anneal,
 			"By annealing. log2 N itself is the floor, and these are points: balls need more.")},
