@@ -9,5 +9,8 @@ linters:
     errcheck:
       # Tables go through a buffered writer whose Flush is checked; notes are best effort.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    staticcheck:
+      # avo is meant to be read as assembly.
+      dot-import-whitelist: [github.com/mmcloughlin/avo/build, github.com/mmcloughlin/avo/operand]
 formatters:
   enable: [gofmt]

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/orient/orient/internal/conformance"
-	"github.com/orient/orient/models"
 )
 
 // mpirun is the command line that runs orient on real local ranks.
@@ -32,15 +31,6 @@ func launched(t *testing.T, command []string) string {
 		t.Fatalf("%v: %v\n%s", command, err, output)
 	}
 	return string(output)
-}
-
-func weightsIn(t *testing.T, path string) []float32 {
-	t.Helper()
-	model, err := models.LoadClassifier(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return model.Network.Weights()
 }
 
 func TestMPIRanksEndWithTheWeightsOfOneProcess(t *testing.T) {

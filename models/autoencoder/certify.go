@@ -9,6 +9,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 // Effort scales the work after which a search among pairs of rows gives up. The
@@ -85,7 +86,7 @@ func (m *Model) Certify(ctx context.Context, d *datasets.Dataset, effort Effort)
 		return nil, err
 	}
 	g := group(d, x)
-	s := worstSearch{kdTree: newKDTree(x, indices(x.Rows), g.of, bounds), ratio: -1}
+	s := worstSearch{kdTree: newKDTree(x, linear.Range(x.Rows), g.of, bounds), ratio: -1}
 	decided, err := s.run(ctx, budget)
 	if err != nil {
 		return nil, err
@@ -121,7 +122,7 @@ type worstSearch struct {
 // seeks only pairs that break the certificate, which are far quicker to rule out.
 func (s *worstSearch) run(ctx context.Context, budget int64) (bool, error) {
 	// Each pair is found from its row of the larger error, and the largest errors go first.
-	order := indices(len(s.errors))
+	order := linear.Range(len(s.errors))
 	slices.SortStableFunc(order, func(i, j int32) int { return cmp.Compare(s.errors[j], s.errors[i]) })
 	for _, row := range order {
 		if err := ctx.Err(); err != nil || s.work > budget {

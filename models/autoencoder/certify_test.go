@@ -15,6 +15,7 @@ import (
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/cpu"
 	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 func distance(x, y []float32) float64 { return floats.Distance(widen(x), widen(y), 2) }
@@ -168,7 +169,7 @@ func TestEffortBoundsTheWork(t *testing.T) {
 	const effort, budget = 0x1p-10, 1 << 21
 	d := open("sparse:clusters=3000,dim=32").Train
 	m := raw(d, 0.6)
-	s := worstSearch{kdTree: newKDTree(d.X, indices(3000), d.Clusters, must(errorBounds(t.Context(), m.Network, d.X))), ratio: -1}
+	s := worstSearch{kdTree: newKDTree(d.X, linear.Range(3000), d.Clusters, must(errorBounds(t.Context(), m.Network, d.X))), ratio: -1}
 	if must(s.run(t.Context(), budget)) || s.work > budget+2*3000*(32+overhead) {
 		t.Errorf("a search with a budget of %d did %d", budget, s.work)
 	}

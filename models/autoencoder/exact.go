@@ -9,6 +9,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/linear"
 	"github.com/orient/orient/models/orientation"
 )
 
@@ -121,7 +122,7 @@ func centresOf(ctx context.Context, planes models.Layer, orientations, points da
 	}
 	centres := datasets.NewMatrix(orientations.Rows, points.Cols)
 	for i, rows := range members {
-		for j, mean := range means(pick(points, rows)) {
+		for j, mean := range means(linear.Gather(points, rows)) {
 			centres.Row(i)[j] = float32(mean)
 		}
 	}

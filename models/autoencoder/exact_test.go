@@ -6,6 +6,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 func TestExactReturnsEachClustersCentre(t *testing.T) {
@@ -48,7 +49,7 @@ func TestExactOnFoundPlanesReturnsTheMeanOfEachCode(t *testing.T) {
 		}
 		mirrored := must(m.Decode(t.Context(), backend, codes))
 		for _, rows := range sharing {
-			want := means(pick(p.Train.X, rows))
+			want := means(linear.Gather(p.Train.X, rows))
 			for _, row := range rows {
 				if got := widen(mirrored.Row(int(row))); len(sharing) < 3 || between(got, want) > 1e-3 {
 					t.Fatalf("%s, with %d codes: got %v, want %v", p.Train.Source, len(sharing), got, want)

@@ -11,6 +11,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 // HierarchyKind is the Kind of a Hierarchy's file.
@@ -105,7 +106,7 @@ func (h *Hierarchy) Assign(ctx context.Context, backend graph.Backend, d *datase
 		}
 		return err
 	}
-	return paths, descend(h, nil, d, indices(d.X.Rows))
+	return paths, descend(h, nil, d, linear.Range(d.X.Rows))
 }
 
 // divide returns the rows of d that take each branch.

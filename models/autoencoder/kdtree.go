@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 // kdTree finds the rows near a row, and counts its work so that a caller can
@@ -62,7 +63,7 @@ func (t *kdTree) enclose(rows []int32) *box {
 		}
 	}
 	if len(rows) <= leafRows {
-		b.points = widen(pick(t.x, rows).Data)
+		b.points = widen(linear.Gather(t.x, rows).Data)
 		return b
 	}
 	widest := 0

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 // KMeans puts each row of d in one of at most k groups, by k-means on the scaled
@@ -56,9 +57,9 @@ func kMeans(ctx context.Context, x datasets.Matrix, k int, seed uint64) (best da
 	random := rand.New(rand.NewPCG(seed, 0x6b6d))
 	k = min(k, x.Rows)
 	if most := max(20_000, 50*k); x.Rows > most {
-		rows := indices(x.Rows)
+		rows := linear.Range(x.Rows)
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		x = pick(x, rows[:most])
+		x = linear.Gather(x, rows[:most])
 	}
 	least, work := math.Inf(1), 0.0
 	for run := 0; run < runs && work < budget; run++ {
@@ -81,7 +82,7 @@ func kMeans(ctx context.Context, x datasets.Matrix, k int, seed uint64) (best da
 func spread(ctx context.Context, x datasets.Matrix, k int, random *rand.Rand) datasets.Matrix {
 	nearer := func(dst, squares []float64, centre int) float64 {
 		for row := range dst {
-			dst[row] = min(squares[row], squaredDistance(x.Row(row), x.Row(centre)))
+			dst[row] = min(squares[row], linear.SquaredDistance(x.Row(row), x.Row(centre)))
 		}
 		return floats.Sum(dst)
 	}
@@ -99,7 +100,7 @@ func spread(ctx context.Context, x datasets.Matrix, k int, random *rand.Rand) da
 		}
 		chosen = append(chosen, int32(best))
 	}
-	return pick(x, chosen)
+	return linear.Gather(x, chosen)
 }
 
 // recentre moves each centre to the mean of its rows, and returns the sum of their squared distances before.
@@ -124,16 +125,9 @@ func recentre(centres, x datasets.Matrix) (scatter float64) {
 func nearestCentre(centres datasets.Matrix, x []float32) (nearest int32, square float64) {
 	square = math.Inf(1)
 	for c := range centres.Rows {
-		if s := squaredDistance(x, centres.Row(c)); s < square {
+		if s := linear.SquaredDistance(x, centres.Row(c)); s < square {
 			nearest, square = int32(c), s
 		}
 	}
 	return nearest, square
-}
-
-func squaredDistance(x, y []float32) (sum float64) {
-	for j, v := range x {
-		sum += float64(v-y[j]) * float64(v-y[j])
-	}
-	return sum
 }

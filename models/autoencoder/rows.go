@@ -6,23 +6,6 @@ import (
 	"github.com/orient/orient/datasets"
 )
 
-func indices(n int) []int32 {
-	all := make([]int32, n)
-	for i := range all {
-		all[i] = int32(i)
-	}
-	return all
-}
-
-// pick returns a copy of some rows of x.
-func pick(x datasets.Matrix, rows []int32) datasets.Matrix {
-	picked := datasets.NewMatrix(len(rows), x.Cols)
-	for i, row := range rows {
-		copy(picked.Row(i), x.Row(int(row)))
-	}
-	return picked
-}
-
 func means(x datasets.Matrix) []float64 {
 	mean := make([]float64, x.Cols)
 	for row := range x.Rows {

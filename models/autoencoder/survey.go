@@ -14,6 +14,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 // Saturated is the size above which a unit's output counts as saturated. There
@@ -69,10 +70,10 @@ func (m *Model) Survey(ctx context.Context, backend graph.Backend, d *datasets.D
 	g, a := group(d, x), m.Network.Architecture()
 	// In a random order, the rows that fit in memory and those that fit in the budget are both fair samples.
 	const workPerValue, leastRows = 128, 256
-	rows := indices(x.Rows)
+	rows := linear.Range(x.Rows)
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	rows = rows[:min(int64(len(rows)), max(leastRows, budget/workPerValue/int64(slices.Max(a)+overhead)))]
-	x = pick(x, rows)
+	x = linear.Gather(x, rows)
 	for i, row := range rows {
 		rows[i] = g.of[row]
 	}

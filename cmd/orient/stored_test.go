@@ -1,0 +1,83 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/models"
+)
+
+// The files in testdata/format1 were written in format version 1, each with its output on iris.
+// Every later release must open them as they are: never write them again.
+const (
+	storedFolder = "testdata/format1/"
+	storedRows   = "../../examples/iris.csv"
+)
+
+func TestStoredModelsGiveWhatTheyGave(t *testing.T) {
+	opened := map[string]bool{}
+	for name, command := range map[string]string{
+		"classifier": "predict", "lookup3": "predict", "lookup4": "predict", "hierarchy": "predict", "autoencoder": "encode",
+	} {
+		path := storedFolder + name + ".safetensors"
+		_, kind, err := loadModel(path)
+		status, got, stderr := invoke(t, command, path, storedRows, "--device=cpu")
+		if opened[kind] = true; err != nil || status != 0 {
+			t.Fatalf("%s: %v %s", name, err, stderr)
+		}
+		want := contents(t, storedFolder+name+".csv")
+		if command == "encode" {
+			err = conformance.Close(name, numbersIn(got), numbersIn(want), conformance.Tolerance)
+		} else if !slices.Equal(strings.Fields(got), strings.Fields(want)) {
+			t.Errorf("%s predicts otherwise", name)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	for kind := range modelKinds {
+		if !opened[kind] {
+			t.Errorf("no stored model is of kind %q", kind)
+		}
+	}
+}
+
+func numbersIn(table string) (numbers []float32) {
+	for _, cell := range strings.Fields(strings.ReplaceAll(table, ",", " ")) {
+		if x, err := strconv.ParseFloat(cell, 32); err == nil {
+			numbers = append(numbers, float32(x))
+		}
+	}
+	return numbers
+}
+
+func weightsIn(t *testing.T, path string) []float32 {
+	t.Helper()
+	model, err := models.LoadClassifier(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model.Network.Weights()
+}
+
+func TestAStoredCheckpointFinishesItsRun(t *testing.T) {
+	dir := t.TempDir()
+	checkpoint, whole, resumed := filepath.Join(dir, "checkpoint"), filepath.Join(dir, "whole"), filepath.Join(dir, "resumed")
+	if err := os.WriteFile(checkpoint, []byte(contents(t, storedFolder+"checkpoint.safetensors")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run := []string{storedRows, "--from", storedFolder + "classifier.safetensors", "--epochs=40", "--batch=8", "--lr=0.001", "--validation=0.2"}
+	best := runTrain(t, slices.Concat(run, []string{"--out", whole})...).BestEpoch
+	_, _, notes := invoke(t, slices.Concat([]string{"train", "--device=cpu", "--out", resumed, "--checkpoint", checkpoint, "--resume"}, run)...)
+	if !strings.Contains(notes, "resuming at step STEP of 600") || best*15 <= STEP {
+		t.Fatalf("the best epoch is %d, and the run said %q", best, notes)
+	}
+	if err := conformance.Close("weights", weightsIn(t, resumed), weightsIn(t, whole), conformance.Tolerance); err != nil {
+		t.Error(err)
+	}
+}
