@@ -82,7 +82,7 @@ func (r *reading) class(record table.Record) (int32, error) {
 		if r.unlabelled++; r.unlabelled == 1 {
 			r.firstUnlabelled = record.Line
 		}
-		if cell = nil; r.like == nil {
+		if cell = nil; r.like == nil && !r.opts.LabelsOptional {
 			return -1, nil
 		}
 	}
@@ -114,7 +114,14 @@ func (r *reading) finishColumns() error {
 		}
 		d.Columns = append(d.Columns, column)
 	}
-	if r.label == nil || r.like != nil && r.unlabelled == d.X.Rows {
+	partly := r.opts.LabelsOptional && r.unlabelled > 0
+	if partly {
+		r.notef("the labels are not used, for want of one in %s, the first on %s %d", table.Count(r.unlabelled, "row"), r.Unit, r.firstUnlabelled)
+		if r.like == nil {
+			d.Layout.Ignored = append(d.Layout.Ignored, r.label.name)
+		}
+	}
+	if r.label == nil || partly || r.like != nil && r.unlabelled == d.X.Rows {
 		r.label, r.unlabelled, d.Labels = nil, 0, nil
 		return nil
 	}

@@ -19,7 +19,8 @@ const (
 )
 
 // Fit learns the preprocessing from the rows of d alone. A missing number
-// becomes its column's mean and missing text its commonest category.
+// becomes its column's mean and missing text its commonest category. Every
+// category has an input, so all subsets of one table have the same width.
 func Fit(d *Dataset, scaling Scaling) (*Schema, error) {
 	summaries, err := d.Summarise()
 	if err != nil {
@@ -37,9 +38,6 @@ func Fit(d *Dataset, scaling Scaling) (*Schema, error) {
 		}
 		fitted, commonest := Column{Name: c.Name}, slices.Index(sum.Counts, slices.Max(sum.Counts))
 		for i, count := range sum.Counts {
-			if count == 0 && i != commonest {
-				continue
-			}
 			var fill float32
 			if i == commonest {
 				fill, count = 1, count+sum.Missing

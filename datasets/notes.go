@@ -58,7 +58,7 @@ func (r *reading) noteUnseen() {
 	if r.label != nil && r.label.words.known > 0 {
 		v := r.label.words
 		unseen := slices.DeleteFunc(slices.Clone(v.names[v.known:]), func(name string) bool { return name == "" })
-		r.noteNames(unseen, "labels not seen in training can never be predicted: %s")
+		r.noteNames(unseen, "labels not seen in training, for which the model has no class: %s")
 	}
 }
 

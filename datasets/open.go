@@ -36,7 +36,7 @@ func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 	if p.Test, err = like.Open(ctx, opts.Test, opts); err != nil {
 		return nil, err
 	}
-	if p.Train.Labels != nil && p.Test.Labels == nil {
+	if p.Train.Labels != nil && p.Test.Labels == nil && !opts.LabelsOptional {
 		return nil, fmt.Errorf("%s has no labels in a column %q, so it cannot be a test file", p.Test.Source, p.Train.Label)
 	}
 	p.Test = p.Test.Labelled()

@@ -29,6 +29,10 @@ type Options struct {
 	Test    string    // a file of test rows, read with the training file's columns and classes
 	Stdin   io.Reader // what "-" reads; os.Stdin if nil
 
+	// LabelsOptional is for work that can do without labels. Every row is then
+	// kept, and a file in which any row lacks its label is read as having none.
+	LabelsOptional bool
+
 	Format           string // "csv", "arff", "libsvm", "xlsx", "parquet", "npz" or "npy"
 	Delimiter        string // "comma", "semicolon", "tab", "space" (runs of spaces and tabs) or one character
 	Decimal          string // "point" or "comma"

@@ -38,12 +38,11 @@ func registerEffort(cmd *cobra.Command, effort *autoencoder.Effort) {
 
 type autoencodeFlags struct {
 	trainingFlags
-	data       dataFlags
-	mirror     mirrorFlags
-	init, from string
-	beta       float32
-	perturb    float64
-	effort     autoencoder.Effort
+	data   dataFlags
+	mirror mirrorFlags
+	init   string
+	beta   float32
+	effort autoencoder.Effort
 }
 
 func autoencodeCommand(c *console) *cobra.Command {
@@ -58,6 +57,7 @@ func autoencodeCommand(c *console) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), c, args[0]) },
 	}
 	f.register(cmd)
+	f.data.LabelsOptional = true
 	f.data.register(cmd)
 	f.data.registerTest(cmd)
 	f.mirror.register(cmd)
@@ -65,8 +65,6 @@ func autoencodeCommand(c *console) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.init, "init", "random", "starting weights: random, or exact for planes that encode and centres that decode")
 	flags.Float32Var(&f.beta, "beta", 0, "gain of the hidden layers, or of an exact network's planes (default 0.5, or from the margin)")
-	flags.StringVar(&f.from, "from", "", "start from the weights of a saved `MODEL`")
-	flags.Float64Var(&f.perturb, "perturb", 0, "disturb the starting weights so that each unit's input moves by about `SIZE`")
 	for _, name := range []string{"init", "arch", "activation", "beta", "standardise"} {
 		cmd.MarkFlagsMutuallyExclusive("from", name)
 	}
@@ -83,7 +81,7 @@ type mirroring struct {
 }
 
 func (f *autoencodeFlags) run(ctx context.Context, c *console, source string) error {
-	if err := errors.Join(f.check(), f.checkOutputs()); err != nil {
+	if err := errors.Join(f.checkStart(), f.check()); err != nil {
 		return err
 	}
 	backend, err := f.device.backend(c)
@@ -99,9 +97,6 @@ func (f *autoencodeFlags) run(ctx context.Context, c *console, source string) er
 		run, err = t.model.Train(ctx, t.problem.Train, t.validation, o)
 		return err
 	})
-	if err != nil && f.out == f.from && f.checkpoint != "" {
-		return err // resuming needs the weights that the run started from
-	}
 	if err = errors.Join(err, f.keep(c, t.model.Save, run, err)); err != nil {
 		return err
 	}
@@ -120,16 +115,12 @@ func (f *autoencodeFlags) run(ctx context.Context, c *console, source string) er
 	return c.print(r, r.table)
 }
 
-func (f *autoencodeFlags) check() error {
+func (f *autoencodeFlags) checkStart() error {
 	switch {
 	case f.init != "random" && f.init != "exact":
 		return usagef("--init %q is not random or exact", f.init)
 	case f.init == "exact" && f.mirror.standardise:
 		return usagef("--init exact keeps the scaling of its planes; drop --standardise")
-	case f.settings.set.Changed("beta") && !(f.beta > 0):
-		return usagef("--beta must be a positive number, not %g", f.beta)
-	case !(f.effort > 0):
-		return usagef("--effort must be a positive number, not %g", f.effort)
 	}
 	return nil
 }
@@ -139,7 +130,7 @@ func (f *autoencodeFlags) prepare(ctx context.Context, c *console, source string
 	if f.from == "" {
 		t.problem, err = f.data.open(ctx, c, source)
 	} else if t.model, err = autoencoder.Load(f.from); err == nil {
-		t.problem, err = (&trainFlags{data: f.data}).openLike(ctx, c, t.model.Schema, source)
+		t.problem, err = f.data.openLike(ctx, c, t.model.Schema, source)
 	}
 	if err != nil {
 		return t, err

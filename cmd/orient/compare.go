@@ -54,9 +54,6 @@ Without --arch it ranks construct, the soft construction and a network from rand
 			if cmd.Flags().Changed("folds") && f.plan.Folds < 2 {
 				return usagef("--folds must be at least 2, not %d", f.plan.Folds)
 			}
-			if err := checkConstruction(cmd, "seeds"); err != nil {
-				return err
-			}
 			return f.run(cmd.Context(), c, args[0])
 		},
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/atomicfile"
-	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/orientation"
 )
 
@@ -36,9 +35,6 @@ func constructCommand(c *console) *cobra.Command {
   orient construct sparse:clusters=1000,dim=64 --method midpoint`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkConstruction(cmd, "max-planes", "regions"); err != nil {
-				return err
-			}
 			return f.run(cmd.Context(), c, args[0])
 		},
 	}
@@ -65,32 +61,7 @@ func constructCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-// checkConstruction finds a bad --layers, --beta or --threads, or a count that is not positive, before any data is read.
-func checkConstruction(cmd *cobra.Command, counts ...string) error {
-	flags := cmd.Flags()
-	if layers, _ := flags.GetInt("layers"); flags.Changed("layers") && layers != 3 && layers != 4 {
-		return usagef("--layers must be 3 or 4, not %d", layers)
-	}
-	if beta, _ := flags.GetFloat32("beta"); flags.Changed("beta") && (beta <= 0 || !models.Finite([]float32{beta})) {
-		return usagef("--beta must be a positive number, not %g", beta)
-	}
-	if threads, _ := flags.GetInt("threads"); threads < 0 {
-		return usagef("--threads must be a positive number, or 0 for all, not %d", threads)
-	}
-	for _, name := range counts {
-		if n, _ := flags.GetInt(name); flags.Changed(name) && n < 1 {
-			return usagef("--%s must be at least 1, not %d", name, n)
-		}
-	}
-	return nil
-}
-
 func (f *constructFlags) run(ctx context.Context, c *console, source string) error {
-	for _, input := range []string{source, f.data.Test, f.planes, f.from} {
-		if sameFile(input, f.planesOut) {
-			return usagef("--planes-out would replace %s, which this command reads; name another file", input)
-		}
-	}
 	if err := checkWritable(f.out, f.planesOut, f.report); err != nil {
 		return err
 	}
@@ -135,7 +106,7 @@ func (f *constructFlags) construct(ctx context.Context, c *console, source strin
 	if err != nil {
 		return nil, nil, err
 	}
-	if p, err = (&trainFlags{data: f.data}).openLike(ctx, c, old.Schema, source); err != nil {
+	if p, err = f.data.openLike(ctx, c, old.Schema, source); err != nil {
 		return nil, nil, err
 	}
 	if built, err = f.Extend(ctx, old, p.Train); err == nil {

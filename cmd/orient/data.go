@@ -61,6 +61,25 @@ func (f *dataFlags) openFor(ctx context.Context, c *console, schema *datasets.Sc
 	return d, nil
 }
 
+// openLike reads training and test files the way a saved model's were read.
+func (f *dataFlags) openLike(ctx context.Context, c *console, schema *datasets.Schema, source string) (p *datasets.Problem, err error) {
+	if datasets.IsSpec(source) {
+		return f.open(ctx, c, source)
+	}
+	open := func(source string) (*datasets.Dataset, error) {
+		d, err := f.openFor(ctx, c, schema, source)
+		if err != nil {
+			return nil, err
+		}
+		return d.Labelled(), nil
+	}
+	p = &datasets.Problem{}
+	if p.Train, err = open(source); err == nil && f.Test != "" {
+		p.Test, err = open(f.Test)
+	}
+	return p, err
+}
+
 func (f *dataFlags) prepare(c *console) error {
 	f.Stdin = c.in
 	if err := f.Validate(); err != nil {

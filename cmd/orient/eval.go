@@ -44,6 +44,9 @@ func evalCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if _, ok := p.model.(hierarchyModel); ok {
+				return fmt.Errorf("%s is a hierarchy, whose groups are not classes; hierarchy --test gives its purity", args[0])
+			}
 			all := p.rows.X.Rows
 			if p.rows = p.rows.Labelled(); p.rows.X.Rows == 0 {
 				return fmt.Errorf("%s has no labelled rows; fill in its class column, or use predict", p.rows.Source)

@@ -21,6 +21,7 @@ type repeatFlags struct {
 }
 
 func (f *repeatFlags) register(cmd *cobra.Command, settings ...string) {
+	f.data.LabelsOptional = true
 	f.data.register(cmd)
 	f.data.registerTest(cmd)
 	f.device.register(cmd)
@@ -83,9 +84,6 @@ func (f *hierarchyFlags) run(ctx context.Context, c *console, source string) err
 	levels, err := f.levels()
 	if err != nil {
 		return err
-	}
-	if !(f.beta > 0) {
-		return usagef("--beta must be a positive number, not %g", f.beta)
 	}
 	if err := checkWritable(f.out); err != nil {
 		return err

@@ -55,7 +55,7 @@ func measureHierarchy(ctx context.Context, backend graph.Backend, h *autoencoder
 		return r, err
 	}
 	var testPaths []autoencoder.Path
-	if p.Test != nil && d.Labels != nil {
+	if p.Test != nil && p.Test.Labels != nil && d.Labels != nil {
 		if testPaths, err = h.Assign(ctx, backend, p.Test); err != nil {
 			return r, err
 		}

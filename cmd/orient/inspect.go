@@ -16,7 +16,7 @@ func inspectCommand(c *console) *cobra.Command {
 		Example: "  orient inspect examples/iris.csv\n  orient inspect iris.safetensors --json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !models.IsFile(args[0]) {
+			if args[0] == "-" || !models.IsFile(args[0]) {
 				return inspectData(cmd.Context(), c, &data, args[0])
 			}
 			model, _, err := loadModel(args[0])

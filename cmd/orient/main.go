@@ -38,7 +38,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetArgs(args)
 	started := false // cobra reports bad flags and arguments before any command starts
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkInputsSurvive(cmd, args))
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkNumbers(cmd.Flags()), checkFiles(cmd, args))
 		started = err == nil
 		return err
 	}
@@ -77,6 +77,7 @@ func rootCommand(c *console) *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command(c))
 	}
+	acceptSharedFlags(root)
 	return root
 }
 

@@ -43,6 +43,9 @@ func (f *predictFlags) open(ctx context.Context, c *console, modelPath, source s
 	if p.model, err = loadClassifier(modelPath); err != nil {
 		return p, err
 	}
+	if _, ok := p.model.(lookupModel); ok && f.device.device == "auto" {
+		f.device.device = "cpu" // a look-up has no use for a GPU
+	}
 	if p.backend, err = f.device.backend(c); err != nil {
 		return p, err
 	}

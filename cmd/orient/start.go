@@ -46,7 +46,7 @@ func (f *startFlags) registerMethod(cmd *cobra.Command) {
 		case f.planes != "" && f.init != "" && f.init != "exact":
 			return usagef("--planes is for --init exact, not %s", f.init)
 		}
-		return checkConstruction(cmd)
+		return nil
 	}
 }
 

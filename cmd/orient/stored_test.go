@@ -74,7 +74,7 @@ func TestAStoredCheckpointFinishesItsRun(t *testing.T) {
 	run := []string{storedRows, "--from", storedFolder + "classifier.safetensors", "--epochs=40", "--batch=8", "--lr=0.001", "--validation=0.2"}
 	best := runTrain(t, slices.Concat(run, []string{"--out", whole})...).BestEpoch
 	_, _, notes := invoke(t, slices.Concat([]string{"train", "--device=cpu", "--out", resumed, "--checkpoint", checkpoint, "--resume"}, run)...)
-	if !strings.Contains(notes, "resuming at step STEP of 600") || best*15 <= STEP {
+	if !strings.Contains(notes, "resuming at step 120 of 600") || best*15 <= 120 {
 		t.Fatalf("the best epoch is %d, and the run said %q", best, notes)
 	}
 	if err := conformance.Close("weights", weightsIn(t, resumed), weightsIn(t, whole), conformance.Tolerance); err != nil {

@@ -18,10 +18,8 @@ func init() { commands = append(commands, trainCommand) }
 
 type trainFlags struct {
 	trainingFlags
-	data    dataFlags
-	start   startFlags
-	from    string
-	perturb float64
+	data  dataFlags
+	start startFlags
 }
 
 func trainCommand(c *console) *cobra.Command {
@@ -40,8 +38,6 @@ func trainCommand(c *console) *cobra.Command {
 	f.data.register(cmd)
 	f.data.registerTest(cmd)
 	f.start.register(cmd)
-	cmd.Flags().StringVar(&f.from, "from", "", "start from the weights of a saved `MODEL`")
-	cmd.Flags().Float64Var(&f.perturb, "perturb", 0, "disturb the starting weights so that each unit's input moves by about `SIZE`")
 	for _, name := range []string{"init", "arch", "activation", "beta"} {
 		cmd.MarkFlagsMutuallyExclusive("from", name)
 	}
@@ -72,7 +68,7 @@ type trainResult struct {
 }
 
 func (f *trainFlags) run(ctx context.Context, c *console, source string) error {
-	if err := f.checkOutputs(); err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
 	backend, err := f.device.backend(c)
@@ -92,7 +88,7 @@ func (f *trainFlags) run(ctx context.Context, c *console, source string) error {
 		run, err = train.Classifier(ctx, t.model, t.rows, t.validation, o)
 		return err
 	})
-	if err = errors.Join(err, f.save(c, t.model, run, err)); err != nil {
+	if err = errors.Join(err, f.keep(c, t.model.Save, run, err)); err != nil {
 		return err
 	}
 	a := t.model.Network.Architecture()
@@ -125,8 +121,8 @@ func (f *trainFlags) prepare(ctx context.Context, c *console, source string) (t 
 	var p *datasets.Problem
 	if f.from == "" {
 		p, err = f.data.open(ctx, c, source)
-	} else if t.model, err = models.LoadClassifier(f.from); err == nil {
-		p, err = f.openLike(ctx, c, t.model.Schema, source)
+	} else if t.model, err = loadDense(f.from); err == nil {
+		p, err = f.data.openLike(ctx, c, t.model.Schema, source)
 	}
 	if err != nil {
 		return t, err
@@ -148,23 +144,19 @@ func (f *trainFlags) prepare(ctx context.Context, c *console, source string) (t 
 	return t, err
 }
 
-// openLike reads training and test files the way a saved model's were read.
-func (f *trainFlags) openLike(ctx context.Context, c *console, schema *datasets.Schema, source string) (p *datasets.Problem, err error) {
-	if datasets.IsSpec(source) {
-		return f.data.open(ctx, c, source)
+// loadDense reads a classifier, or the dense network of a constructed model.
+func loadDense(path string) (*models.Classifier, error) {
+	model, kind, err := loadModel(path)
+	if err != nil {
+		return nil, err
 	}
-	open := func(source string) (*datasets.Dataset, error) {
-		d, err := f.data.openFor(ctx, c, schema, source)
-		if err != nil {
-			return nil, err
-		}
-		return d.Labelled(), nil
+	switch m := model.(type) {
+	case denseModel:
+		return m.Classifier, nil
+	case lookupModel:
+		return m.Dense()
 	}
-	p = &datasets.Problem{}
-	if p.Train, err = open(source); err == nil && f.data.Test != "" {
-		p.Test, err = open(f.data.Test)
-	}
-	return p, err
+	return nil, fmt.Errorf("%s holds a model of kind %q; give --from one from train or construct", path, kind)
 }
 
 func (t training) testAccuracy(ctx context.Context, backend graph.Backend) (*float64, error) {
@@ -173,14 +165,6 @@ func (t training) testAccuracy(ctx context.Context, backend graph.Backend) (*flo
 	}
 	accuracy, err := t.model.Accuracy(ctx, backend, t.test)
 	return &accuracy, err
-}
-
-// save writes the model of a finished or interrupted run.
-func (f *trainFlags) save(c *console, model *models.Classifier, run *train.Result, stopped error) error {
-	if stopped != nil && sameFile(f.out, f.from) && f.checkpoint != "" {
-		run = nil // resuming needs the weights that the run started from
-	}
-	return f.keep(c, model.Save, run, stopped)
 }
 
 func (r trainResult) table(w io.Writer) {

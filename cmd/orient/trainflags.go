@@ -60,6 +60,8 @@ type trainingFlags struct {
 	device     deviceFlags
 	ranks      rankFlags
 	validation float64
+	from       string
+	perturb    float64
 
 	out, report, metrics, checkpoint string
 	checkpointEvery                  time.Duration
@@ -72,6 +74,8 @@ func (f *trainingFlags) register(cmd *cobra.Command) {
 	f.registerRanks(cmd)
 	flags := cmd.Flags()
 	flags.Float64Var(&f.validation, "validation", 0, "`FRACTION` of the rows held out to choose the best epoch")
+	flags.StringVar(&f.from, "from", "", "start from the weights of a saved `MODEL`")
+	flags.Float64Var(&f.perturb, "perturb", 0, "disturb the starting weights so that each unit's input moves by about `SIZE`")
 	flags.StringVar(&f.out, "out", "", "save the model to `FILE`")
 	flags.StringVar(&f.report, "report", "", "write a page of plots to `FILE.html`")
 	flags.StringVar(&f.metrics, "metrics", "", "write a line of JSON for each epoch to `FILE`")
@@ -80,8 +84,11 @@ func (f *trainingFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.resume, "resume", false, "continue from the checkpoint, if there is one")
 }
 
-// checkOutputs finds an unwritable file before any work is done.
-func (f *trainingFlags) checkOutputs() error {
+// check finds what would stop the run or lose its result, before any work is done.
+func (f *trainingFlags) check() error {
+	if f.resume && f.checkpoint == "" {
+		return usagef("--resume needs the checkpoint's file; give it with --checkpoint")
+	}
 	return checkWritable(f.out, f.report, f.metrics, f.checkpoint)
 }
 
@@ -92,12 +99,16 @@ func (f *trainingFlags) train(c *console, backend graph.Backend, o train.Options
 	o.Checkpoint, o.CheckpointEvery, o.Resume = f.checkpoint, f.checkpointEvery, f.resume
 	watcher := &watcher{console: c, metricsPath: f.metrics}
 	watcher.attach(&o)
-	defer watcher.close()
-	return run(o)
+	err := run(o)
+	watcher.close(err == nil)
+	return err
 }
 
 // holdout splits off the validation rows.
 func (f *trainingFlags) holdout(c *console, d *datasets.Dataset) (kept, validation *datasets.Dataset, err error) {
+	if f.settings.Patience > 0 && f.validation == 0 && !f.settings.set.Changed("validation") {
+		f.validation = 0.1 // patience is judged on validation rows
+	}
 	kept, validation, err = train.Holdout(d, f.validation, f.settings.Seed)
 	if err == nil && validation == nil && f.validation > 0 {
 		c.notef("%s has too few rows in each class to hold out %g of them, so all are trained on", d.Source, f.validation)
@@ -109,6 +120,9 @@ func (f *trainingFlags) holdout(c *console, d *datasets.Dataset) (kept, validati
 func (f *trainingFlags) keep(c *console, save func(path string) error, run *train.Result, stopped error) error {
 	if run == nil || f.out == "" {
 		return nil
+	}
+	if stopped != nil && f.checkpoint != "" && sameFile(f.out, f.from) {
+		return nil // resuming needs the weights that the run started from
 	}
 	err := save(f.out)
 	if err == nil && stopped != nil {

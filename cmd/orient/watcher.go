@@ -50,20 +50,24 @@ func (w *watcher) show(p train.Progress) {
 }
 
 func (w *watcher) record(e train.Epoch) {
-	w.last = e
-	if w.metricsPath == "" || w.err != nil {
-		return
+	if w.last = e; w.openMetrics() {
+		w.err = json.NewEncoder(w.metrics).Encode(e)
 	}
-	if w.metrics == nil {
-		if w.metrics, w.err = os.Create(w.metricsPath); w.err != nil {
-			return
-		}
+}
+
+// openMetrics waits for something to write, so that a run that is refused leaves the old file.
+func (w *watcher) openMetrics() bool {
+	if w.metricsPath != "" && w.metrics == nil && w.err == nil {
+		w.metrics, w.err = os.Create(w.metricsPath)
 	}
-	w.err = json.NewEncoder(w.metrics).Encode(e)
+	return w.metrics != nil && w.err == nil
 }
 
 // close warns of metrics that could not be written; the model matters more than they do.
-func (w *watcher) close() {
+func (w *watcher) close(finished bool) {
+	if finished {
+		w.openMetrics() // a run of no epochs has an empty file
+	}
 	if w.bar != nil {
 		_ = w.bar.Clear()
 	}

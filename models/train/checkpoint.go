@@ -33,12 +33,16 @@ type checkpointDescription struct {
 
 func (r *run) identify(name string) {
 	data, o := r.job.Data, r.job.Optimizer
+	rates := fmt.Sprint(r.Rate)
+	if o.Rates != nil {
+		rates += fmt.Sprint(" times ", o.Rates)
+	}
 	r.identity = identity{
 		Data:  digest(data.X) + digest(data.Targets) + digest(data.Labels),
 		Start: digest(r.job.Weights),
 		Settings: map[string]string{
 			"model": name, "validation rows": fmt.Sprint(len(r.validation)), "off target": fmt.Sprint(data.Off),
-			"optimizer": o.Method.String(), "learning rate": fmt.Sprint(r.Rate, o.Rates), "momentum": fmt.Sprint(o.Beta1),
+			"optimizer": o.Method.String(), "learning rate": rates, "momentum": fmt.Sprint(o.Beta1),
 			"weight decay": fmt.Sprint(o.Decays), "batch": fmt.Sprint(r.job.Batch), "epochs": fmt.Sprint(r.steps / r.stepsPerEpoch),
 			"patience": fmt.Sprint(r.Patience), "seed": fmt.Sprint(r.Seed),
 		},

@@ -2,9 +2,15 @@
 
 package library
 
-import "github.com/ebitengine/purego"
+import (
+	"runtime"
+
+	"github.com/ebitengine/purego"
+)
 
 func open(name string) (uintptr, error) {
+	runtime.LockOSThread() // dlerror reports on the thread that failed
+	defer runtime.UnlockOSThread()
 	return purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
 }
 

@@ -38,11 +38,12 @@ type World struct {
 
 // Join starts MPI. Call it once, and call Close from the same goroutine.
 func Join() (*World, error) {
+	runtime.LockOSThread() // dlerror is kept by thread, and MPI ends on the thread that began it
 	lib, err := load()
 	if err != nil {
+		runtime.UnlockOSThread()
 		return nil, fmt.Errorf("training on several ranks needs Open MPI 3 or later (Debian: apt install openmpi-bin): %w", err)
 	}
-	runtime.LockOSThread() // MPI ends on the thread that began it
 	w := &World{lib: lib}
 	var provided int32
 	if code := lib.initThread(0, 0, threadSerialized, &provided); code != 0 {
