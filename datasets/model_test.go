@@ -69,7 +69,7 @@ func TestUnseenCategoriesAndLabels(t *testing.T) {
 	}
 	wantNear(t, encode(t, s, d).Data, 1, 0, 0, 0, 2, 1, 0, 0, 1, 2, 1, 0, 0, 1, 2, 1, 0, 1, 0, 2)
 	wantNote(t, d, `"green" (from line 2)`)
-	wantNote(t, d, `never be predicted: "4"`)
+	wantNote(t, d, `has no class: "4"`)
 	all, _ := s.Labels(d)
 	scored, _ := s.Labels(d.Labelled())
 	if !slices.Equal(s.Classes, []string{"3", "5", "8"}) || !slices.Equal(all, []int32{2, -1, -1, 0}) || !slices.Equal(scored, []int32{2, -1, 0}) {

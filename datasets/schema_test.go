@@ -31,10 +31,11 @@ func TestScalings(t *testing.T) {
 func TestPreprocessingIsFittedOnTrainingRowsOnly(t *testing.T) {
 	d := readText(t, "a,colour,class\n1,red,x\n5,red,y\nNA,blue,x\n3,?,y\n1000,green,x\n", options{})
 	s := fit(t, d.Subset([]int32{0, 1, 2, 3}), datasets.Raw)
-	if want := []string{"a", "colour=blue", "colour=red"}; !slices.Equal(s.Inputs(), want) || s.Width() != 3 {
+	// The held-out row moves no mean, but its category keeps an input so that every fold has one width.
+	if want := []string{"a", "colour=blue", "colour=green", "colour=red"}; !slices.Equal(s.Inputs(), want) || s.Width() != 4 {
 		t.Errorf("inputs %q, want %q", s.Inputs(), want)
 	}
-	wantNear(t, encode(t, s, d).Data, 1, 0, 1, 5, 0, 1, 3, 1, 0, 3, 0, 1, 1000, 0, 0)
+	wantNear(t, encode(t, s, d).Data, 1, 0, 0, 1, 5, 0, 0, 1, 3, 1, 0, 0, 3, 0, 0, 1, 1000, 0, 1, 0)
 }
 
 func TestConstantAndEmptyColumns(t *testing.T) {

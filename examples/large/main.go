@@ -39,7 +39,6 @@ func run(ctx context.Context, dim int) error {
 	}
 
 	options := train.FromWeights(model.Network)
-	options.Epochs = 4
 	options.OnNotice = func(text string) { log.Print(text) }
 	options.OnEpoch = func(e train.Epoch) { log.Printf("epoch %d, loss %.4f", e.Epoch, *e.Loss) }
 	options.Backend = cuda.Backend{}.Or(cpu.Backend{}, options.OnNotice)

@@ -93,7 +93,7 @@ func FromRandom(n *models.Network) Options {
 // activation moves by the rate times its gain and its inputs: the rates divide by those.
 func FromWeights(n *models.Network) Options {
 	o := defaults()
-	o.Epochs = 10
+	o.Epochs, o.MinSteps = 10, 500
 	for _, l := range n.Layers {
 		o.LayerRates = append(o.LayerRates, 0.2/(l.Gain*float32(l.Weight.Cols+1)))
 	}
