@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -13,10 +14,19 @@ const chunkTime = 100 * time.Millisecond
 
 // loop trains until the schedule ends, patience runs out or ctx is cancelled.
 func (r *run) loop(ctx context.Context) error {
-	order, rates := make([]int32, len(r.rows)), []float32(nil)
-	chunk := int64(1)
+	order, next := make([]int32, len(r.rows)), make([]int32, len(r.rows))
+	r.shuffle(next, r.epoch())
+	var shuffling sync.WaitGroup
+	defer shuffling.Wait()
+	chunk, rates := int64(1), []float32(nil)
 	for r.Step < r.steps && !r.outOfPatience() {
-		r.shuffle(order)
+		shuffling.Wait()
+		order, next = next, order
+		if following := r.epoch() + 1; r.deviceKind() == "cuda" { // a GPU can train as fast as the host shuffles
+			shuffling.Go(func() { r.shuffle(next, following) })
+		} else {
+			r.shuffle(next, following)
+		}
 		for end := (int64(r.epoch()) + 1) * r.stepsPerEpoch; r.Step < end; {
 			rates = rates[:0]
 			for step := r.Step; step < min(r.Step+chunk, end); step++ {
@@ -56,8 +66,8 @@ func (r *run) afterChunk(endsEpoch bool) error {
 func (r *run) rowsIntoEpoch() int { return int(r.Step%r.stepsPerEpoch) * r.job.Batch }
 
 // shuffle depends on the seed and the epoch alone, so a checkpoint need not hold it.
-func (r *run) shuffle(order []int32) {
-	random := rand.New(rand.NewPCG(r.Seed, uint64(r.epoch())))
+func (r *run) shuffle(order []int32, epoch int) {
+	random := rand.New(rand.NewPCG(r.Seed, uint64(epoch)))
 	for i, row := range r.rows {
 		j := random.IntN(i + 1)
 		order[i] = order[j]

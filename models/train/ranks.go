@@ -76,11 +76,11 @@ func (r *run) scoreTogether(ctx context.Context, rows []int32) (graph.Score, err
 	return graph.Score{Loss: float64(message[0]), Correct: int(message[1])}, err
 }
 
-// agree checks that every rank is at the same step of the same run: numbers
-// are all equal exactly when n times the sum of their squares is the square of their sum.
+// agree checks that every rank is at the same step of the same run, on devices that
+// round alike: numbers are all equal exactly when n times the sum of their squares is the square of their sum.
 func (r *run) agree() error {
 	var message []float32
-	for _, b := range sha256.Sum256(fmt.Append(nil, r.identity, r.Step)) {
+	for _, b := range sha256.Sum256(fmt.Append(nil, r.identity, r.Step, r.deviceKind())) {
 		message = append(message, float32(b%16), float32(b%16*(b%16)))
 	}
 	if err := r.Ranks.Sum(message); err != nil {
@@ -88,7 +88,7 @@ func (r *run) agree() error {
 	}
 	for pair := range slices.Chunk(message, 2) {
 		if sum, squares := float64(pair[0]), float64(pair[1]); sum*sum != float64(r.Ranks.Size())*squares {
-			return errors.New("the ranks differ in their data, settings or checkpoint; give all the same command, on a shared file system")
+			return errors.New("the ranks differ in their data, settings, checkpoint or kind of device; give all the same command and --device, on a shared file system")
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/orient/orient/graph"
@@ -153,6 +154,12 @@ func (r *run) announce() {
 		host := 4 * (float64(len(r.job.Data.X)+2*r.job.Rows()) + 3*size)
 		r.notice(fmt.Sprintf("%d steps of %d rows on %s need about %s of memory", r.steps, r.job.Batch, r.Backend.Name(), memory.Format(engine+host)))
 	}
+}
+
+// deviceKind is the device without its number.
+func (r *run) deviceKind() string {
+	kind, _, _ := strings.Cut(r.device, ":")
+	return kind
 }
 
 func (r *run) epoch() int { return int(r.Step / r.stepsPerEpoch) }

@@ -133,6 +133,18 @@ func (r *recorder) Train(rows []int32, rates []float32) error {
 	return r.Engine.Train(rows, rates)
 }
 
+// namedGPU is the CPU under a GPU's name, for which the next epoch is shuffled during this one.
+type namedGPU struct{ cpu.Backend }
+
+func (namedGPU) Name() string { return "cuda:0" }
+
+func TestShufflingAheadChangesNothing(t *testing.T) {
+	want, got := must(overlapping(t.Context(), func(*train.Options) {})), must(overlapping(t.Context(), func(o *train.Options) { o.Backend = namedGPU{} }))
+	if *got.History[12].Loss != *want.History[12].Loss {
+		t.Error("the last epochs differ")
+	}
+}
+
 func TestEachEpochShufflesEveryRowUnderACosine(t *testing.T) {
 	const rows, batch, epochs, steps = 101, 4, 3, 3 * 26
 	job, r := conformance.Case{Widths: []int{2, 2}, Gain: 1, Batch: 50}.Job(), &recorder{}
