@@ -1379,6 +1379,358 @@ done1:
 	VZEROUPPER
 	RET
 
+// func halfTileProduct16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·halfTileProduct16AVX512(SB), NOSPLIT, $0-96
+	MOVQ c+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ bias_base+24(FP), DX
+	MOVQ stride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ aRow+72(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (SI)(SI*2), SI
+	MOVQ aDepth+80(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+48(FP), DI
+
+block12:
+	CMPQ    DI, $0x0000000c
+	JLT     done12
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	MOVQ    start+88(FP), R8
+	CMPQ    R8, $0x00000001
+	JLT     started12
+	JEQ     bias12
+	MOVQ    AX, R8
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z2
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z3
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z4
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z5
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z6
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z7
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z8
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z9
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z10
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z11
+	ADDQ    BX, R8
+	JMP     started12
+
+bias12:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	VBROADCASTSS 12(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
+	VBROADCASTSS 24(DX), Z6
+	VBROADCASTSS 28(DX), Z7
+	VBROADCASTSS 32(DX), Z8
+	VBROADCASTSS 36(DX), Z9
+	VBROADCASTSS 40(DX), Z10
+	VBROADCASTSS 44(DX), Z11
+	ADDQ         $0x00000030, DX
+
+started12:
+	MOVQ b+16(FP), R8
+	MOVQ depth+56(FP), R9
+	MOVQ CX, R10
+
+depth12:
+	VMOVUPS          (R8), Z12
+	VFMADD231PS.BCST (R10), Z12, Z0
+	VFMADD231PS.BCST 128(R10), Z12, Z1
+	VFMADD231PS.BCST 256(R10), Z12, Z2
+	VFMADD231PS.BCST 384(R10), Z12, Z3
+	VFMADD231PS.BCST 512(R10), Z12, Z4
+	VFMADD231PS.BCST 640(R10), Z12, Z5
+	VFMADD231PS.BCST 768(R10), Z12, Z6
+	VFMADD231PS.BCST 896(R10), Z12, Z7
+	VFMADD231PS.BCST 1024(R10), Z12, Z8
+	VFMADD231PS.BCST 1152(R10), Z12, Z9
+	VFMADD231PS.BCST 1280(R10), Z12, Z10
+	VFMADD231PS.BCST 1408(R10), Z12, Z11
+	ADDQ             SI, R10
+	ADDQ             BX, R8
+	DECQ             R9
+	JNZ              depth12
+	VMOVUPS          Z0, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z1, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z2, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z3, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z4, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z5, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z6, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z7, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z8, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z9, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z10, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z11, (AX)
+	ADDQ             BX, AX
+	ADDQ             $0x00000600, CX
+	SUBQ             $0x0000000c, DI
+	JMP              block12
+
+done12:
+block8:
+	CMPQ    DI, $0x00000008
+	JLT     done8
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    start+88(FP), R8
+	CMPQ    R8, $0x00000001
+	JLT     started8
+	JEQ     bias8
+	MOVQ    AX, R8
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z2
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z3
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z4
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z5
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z6
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z7
+	ADDQ    BX, R8
+	JMP     started8
+
+bias8:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	VBROADCASTSS 12(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
+	VBROADCASTSS 24(DX), Z6
+	VBROADCASTSS 28(DX), Z7
+	ADDQ         $0x00000020, DX
+
+started8:
+	MOVQ b+16(FP), R8
+	MOVQ depth+56(FP), R9
+	MOVQ CX, R10
+
+depth8:
+	VMOVUPS          (R8), Z8
+	VFMADD231PS.BCST (R10), Z8, Z0
+	VFMADD231PS.BCST 128(R10), Z8, Z1
+	VFMADD231PS.BCST 256(R10), Z8, Z2
+	VFMADD231PS.BCST 384(R10), Z8, Z3
+	VFMADD231PS.BCST 512(R10), Z8, Z4
+	VFMADD231PS.BCST 640(R10), Z8, Z5
+	VFMADD231PS.BCST 768(R10), Z8, Z6
+	VFMADD231PS.BCST 896(R10), Z8, Z7
+	ADDQ             SI, R10
+	ADDQ             BX, R8
+	DECQ             R9
+	JNZ              depth8
+	VMOVUPS          Z0, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z1, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z2, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z3, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z4, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z5, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z6, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z7, (AX)
+	ADDQ             BX, AX
+	ADDQ             $0x00000400, CX
+	SUBQ             $0x00000008, DI
+	JMP              block8
+
+done8:
+block4:
+	CMPQ    DI, $0x00000004
+	JLT     done4
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	MOVQ    start+88(FP), R8
+	CMPQ    R8, $0x00000001
+	JLT     started4
+	JEQ     bias4
+	MOVQ    AX, R8
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z2
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z3
+	ADDQ    BX, R8
+	JMP     started4
+
+bias4:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	VBROADCASTSS 12(DX), Z3
+	ADDQ         $0x00000010, DX
+
+started4:
+	MOVQ b+16(FP), R8
+	MOVQ depth+56(FP), R9
+	MOVQ CX, R10
+
+depth4:
+	VMOVUPS          (R8), Z4
+	VFMADD231PS.BCST (R10), Z4, Z0
+	VFMADD231PS.BCST 128(R10), Z4, Z1
+	VFMADD231PS.BCST 256(R10), Z4, Z2
+	VFMADD231PS.BCST 384(R10), Z4, Z3
+	ADDQ             SI, R10
+	ADDQ             BX, R8
+	DECQ             R9
+	JNZ              depth4
+	VMOVUPS          Z0, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z1, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z2, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z3, (AX)
+	ADDQ             BX, AX
+	ADDQ             $0x00000200, CX
+	SUBQ             $0x00000004, DI
+	JMP              block4
+
+done4:
+block2:
+	CMPQ    DI, $0x00000002
+	JLT     done2
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	MOVQ    start+88(FP), R8
+	CMPQ    R8, $0x00000001
+	JLT     started2
+	JEQ     bias2
+	MOVQ    AX, R8
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	JMP     started2
+
+bias2:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	ADDQ         $0x00000008, DX
+
+started2:
+	MOVQ b+16(FP), R8
+	MOVQ depth+56(FP), R9
+	MOVQ CX, R10
+
+depth2:
+	VMOVUPS          (R8), Z2
+	VFMADD231PS.BCST (R10), Z2, Z0
+	VFMADD231PS.BCST 128(R10), Z2, Z1
+	ADDQ             SI, R10
+	ADDQ             BX, R8
+	DECQ             R9
+	JNZ              depth2
+	VMOVUPS          Z0, (AX)
+	ADDQ             BX, AX
+	VMOVUPS          Z1, (AX)
+	ADDQ             BX, AX
+	ADDQ             $0x00000100, CX
+	SUBQ             $0x00000002, DI
+	JMP              block2
+
+done2:
+block1:
+	CMPQ    DI, $0x00000001
+	JLT     done1
+	VXORPS  Z0, Z0, Z0
+	MOVQ    start+88(FP), R8
+	CMPQ    R8, $0x00000001
+	JLT     started1
+	JEQ     bias1
+	MOVQ    AX, R8
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	JMP     started1
+
+bias1:
+	VBROADCASTSS (DX), Z0
+	ADDQ         $0x00000004, DX
+
+started1:
+	MOVQ b+16(FP), R8
+	MOVQ depth+56(FP), R9
+	MOVQ CX, R10
+
+depth1:
+	VMOVUPS          (R8), Z1
+	VFMADD231PS.BCST (R10), Z1, Z0
+	ADDQ             SI, R10
+	ADDQ             BX, R8
+	DECQ             R9
+	JNZ              depth1
+	VMOVUPS          Z0, (AX)
+	ADDQ             BX, AX
+	ADDQ             $0x00000080, CX
+	SUBQ             $0x00000001, DI
+	JMP              block1
+
+done1:
+	VZEROUPPER
+	RET
+
 // func product16AVX2(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
 // Requires: AVX, FMA3
 TEXT ·product16AVX2(SB), NOSPLIT, $0-96

@@ -37,6 +37,8 @@ func multiplyAVX512(p *Product) {
 			kernel, cols = product32AVX512, 32
 		} else if p.ARow == 64 && p.ADepth == 1 {
 			kernel = tileProduct16AVX512
+		} else if p.ARow == 32 && p.ADepth == 1 {
+			kernel = halfTileProduct16AVX512
 		}
 		kernel(&p.C[j], &p.A[0], &p.B[j], p.Bias, p.Rows, p.Depth, p.Cols, p.ARow, p.ADepth, int(p.Start))
 		j += cols

@@ -17,6 +17,9 @@ func product16AVX512(c *float32, a *float32, b *float32, bias []float32, rows in
 func tileProduct16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
 
 //go:noescape
+func halfTileProduct16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
+
+//go:noescape
 func product16AVX2(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
 
 //go:noescape

@@ -9,11 +9,12 @@ import (
 
 func main() {
 	ConstraintExpr("amd64")
-	avx512.product("product", false, 4, 6, 4, 2, 1)
-	avx512.product("product", false, 2, 8, 4, 2, 1)
-	avx512.product("product", false, 1, 8, 4, 2, 1)
-	avx512.product("tileProduct", true, 1, 12, 8, 4, 2, 1)
-	avx2.product("product", false, 2, 6, 4, 2, 1)
+	avx512.product("product", 0, 4, 6, 4, 2, 1)
+	avx512.product("product", 0, 2, 8, 4, 2, 1)
+	avx512.product("product", 0, 1, 8, 4, 2, 1)
+	avx512.product("tileProduct", 64, 1, 12, 8, 4, 2, 1)
+	avx512.product("halfTileProduct", 32, 1, 12, 8, 4, 2, 1)
+	avx2.product("product", 0, 2, 6, 4, 2, 1)
 	for _, x := range []isa{avx512, avx2} {
 		x.activations()
 		x.optimizers()

@@ -7,9 +7,6 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// tileLine is the bytes in a row of a full tile.
-const tileLine = 4 * 64
-
 // rows addresses the rows of a matrix from its stride and three times that.
 type rows struct{ one, three register }
 
@@ -33,12 +30,12 @@ func (r rows) at(base register, i int) Mem {
 // product emits the kernel for a strip of C that is some vectors wide. It goes
 // down the strip in blocks, of the first height that fits, held in registers.
 //
-// An ofTile kernel takes A to be a full tile, whatever its strides say. Fixed
+// Unless tileLanes is 0, A is taken to be a tile of so many lanes, whatever its strides say. Fixed
 // offsets let a broadcast stay one operation with its FMA, and need no registers.
-func (x isa) product(name string, ofTile bool, vectors int, heights ...int) {
+func (x isa) product(name string, tileLanes, vectors int, heights ...int) {
 	x.begin(fmt.Sprint(name, vectors*x.lanes), "c, a, b *float32, bias []float32, rows, depth, stride, aRow, aDepth, start int")
 	p := strip{
-		isa: x, vectors: vectors, ofTile: ofTile,
+		isa: x, vectors: vectors, tileLine: 4 * tileLanes,
 		c: integer("c"), a: integer("a"), bias: base("bias"),
 		stride: stride("stride"), aRows: newRows(stride("aRow")), aDepth: stride("aDepth"),
 	}
@@ -62,7 +59,7 @@ func (x isa) product(name string, ofTile bool, vectors int, heights ...int) {
 type strip struct {
 	isa
 	vectors                    int
-	ofTile                     bool
+	tileLine                   int // bytes
 	c, a, bias, stride, aDepth register
 	aRows                      rows
 }
@@ -102,7 +99,7 @@ func (p strip) start(height int, label func(string) string) [][]vector {
 // accumulate adds, for each k, column k of A times row k of B.
 func (p strip) accumulate(sums [][]vector, label string) {
 	b, depth, a := integer("b"), integer("depth"), []register{clone(p.a)}
-	if len(sums) > 4 && !p.ofTile {
+	if len(sums) > 4 && p.tileLine == 0 {
 		a = append(a, GP64())
 		LEAQ(p.aRows.at(p.a, 4), a[1])
 	}
@@ -112,8 +109,8 @@ func (p strip) accumulate(sums [][]vector, label string) {
 		row = append(row, p.load(p.vectorAt(b, j)))
 	}
 	for i := range sums {
-		weight := Mem{Base: a[0], Disp: i * tileLine}
-		if !p.ofTile {
+		weight := Mem{Base: a[0], Disp: i * p.tileLine}
+		if p.tileLine == 0 {
 			weight = p.aRows.at(a[i/4], i%4)
 		}
 		if p.vectors == 1 {
@@ -141,8 +138,8 @@ func (p strip) store(sums [][]vector) {
 		}
 		ADDQ(p.stride, p.c)
 	}
-	if p.ofTile {
-		ADDQ(U32(len(sums)*tileLine), p.a)
+	if p.tileLine > 0 {
+		ADDQ(U32(len(sums)*p.tileLine), p.a)
 	} else {
 		LEAQ(p.aRows.at(p.a, len(sums)), p.a)
 	}
