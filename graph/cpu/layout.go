@@ -22,8 +22,9 @@ type layout struct {
 }
 
 func newLayouts(params []graph.Param) (layouts []layout, size int) {
-	// The side across the lanes is padded, and transposing it costs about ten more rows.
-	cost := func(height, span int) int { return (height + 10) * kernels.Pad(span) }
+	// The side across the lanes is padded, and transposing it costs about six more
+	// rows. A single vector needs a load for every product, and so costs as two.
+	cost := func(height, span int) int { return (height + 6) * max(kernels.Pad(span), 2*kernels.Lanes) }
 	for _, p := range params {
 		l := layout{offset: size, height: p.Rows, span: p.Cols}
 		if p.Rows > 1 && cost(p.Cols, p.Rows) < cost(p.Rows, p.Cols) {

@@ -1027,710 +1027,6 @@ done1:
 	VZEROUPPER
 	RET
 
-// func tileProduct16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tileProduct16AVX512(SB), NOSPLIT, $0-96
-	MOVQ c+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ bias_base+24(FP), DX
-	MOVQ stride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aRow+72(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (SI)(SI*2), SI
-	MOVQ aDepth+80(FP), SI
-	SHLQ $0x02, SI
-	MOVQ rows+48(FP), DI
-
-block12:
-	CMPQ    DI, $0x0000000c
-	JLT     done12
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started12
-	JEQ     bias12
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z4
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z5
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z6
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z7
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z8
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z9
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z10
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z11
-	ADDQ    BX, R8
-	JMP     started12
-
-bias12:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	VBROADCASTSS 8(DX), Z2
-	VBROADCASTSS 12(DX), Z3
-	VBROADCASTSS 16(DX), Z4
-	VBROADCASTSS 20(DX), Z5
-	VBROADCASTSS 24(DX), Z6
-	VBROADCASTSS 28(DX), Z7
-	VBROADCASTSS 32(DX), Z8
-	VBROADCASTSS 36(DX), Z9
-	VBROADCASTSS 40(DX), Z10
-	VBROADCASTSS 44(DX), Z11
-	ADDQ         $0x00000030, DX
-
-started12:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth12:
-	VMOVUPS          (R8), Z12
-	VFMADD231PS.BCST (R10), Z12, Z0
-	VFMADD231PS.BCST 256(R10), Z12, Z1
-	VFMADD231PS.BCST 512(R10), Z12, Z2
-	VFMADD231PS.BCST 768(R10), Z12, Z3
-	VFMADD231PS.BCST 1024(R10), Z12, Z4
-	VFMADD231PS.BCST 1280(R10), Z12, Z5
-	VFMADD231PS.BCST 1536(R10), Z12, Z6
-	VFMADD231PS.BCST 1792(R10), Z12, Z7
-	VFMADD231PS.BCST 2048(R10), Z12, Z8
-	VFMADD231PS.BCST 2304(R10), Z12, Z9
-	VFMADD231PS.BCST 2560(R10), Z12, Z10
-	VFMADD231PS.BCST 2816(R10), Z12, Z11
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth12
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z2, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z3, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z4, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z5, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z6, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z7, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z8, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z9, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z10, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z11, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000c00, CX
-	SUBQ             $0x0000000c, DI
-	JMP              block12
-
-done12:
-block8:
-	CMPQ    DI, $0x00000008
-	JLT     done8
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started8
-	JEQ     bias8
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z4
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z5
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z6
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z7
-	ADDQ    BX, R8
-	JMP     started8
-
-bias8:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	VBROADCASTSS 8(DX), Z2
-	VBROADCASTSS 12(DX), Z3
-	VBROADCASTSS 16(DX), Z4
-	VBROADCASTSS 20(DX), Z5
-	VBROADCASTSS 24(DX), Z6
-	VBROADCASTSS 28(DX), Z7
-	ADDQ         $0x00000020, DX
-
-started8:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth8:
-	VMOVUPS          (R8), Z8
-	VFMADD231PS.BCST (R10), Z8, Z0
-	VFMADD231PS.BCST 256(R10), Z8, Z1
-	VFMADD231PS.BCST 512(R10), Z8, Z2
-	VFMADD231PS.BCST 768(R10), Z8, Z3
-	VFMADD231PS.BCST 1024(R10), Z8, Z4
-	VFMADD231PS.BCST 1280(R10), Z8, Z5
-	VFMADD231PS.BCST 1536(R10), Z8, Z6
-	VFMADD231PS.BCST 1792(R10), Z8, Z7
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth8
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z2, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z3, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z4, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z5, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z6, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z7, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000800, CX
-	SUBQ             $0x00000008, DI
-	JMP              block8
-
-done8:
-block4:
-	CMPQ    DI, $0x00000004
-	JLT     done4
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started4
-	JEQ     bias4
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	JMP     started4
-
-bias4:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	VBROADCASTSS 8(DX), Z2
-	VBROADCASTSS 12(DX), Z3
-	ADDQ         $0x00000010, DX
-
-started4:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth4:
-	VMOVUPS          (R8), Z4
-	VFMADD231PS.BCST (R10), Z4, Z0
-	VFMADD231PS.BCST 256(R10), Z4, Z1
-	VFMADD231PS.BCST 512(R10), Z4, Z2
-	VFMADD231PS.BCST 768(R10), Z4, Z3
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth4
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z2, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z3, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000400, CX
-	SUBQ             $0x00000004, DI
-	JMP              block4
-
-done4:
-block2:
-	CMPQ    DI, $0x00000002
-	JLT     done2
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started2
-	JEQ     bias2
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	JMP     started2
-
-bias2:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	ADDQ         $0x00000008, DX
-
-started2:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth2:
-	VMOVUPS          (R8), Z2
-	VFMADD231PS.BCST (R10), Z2, Z0
-	VFMADD231PS.BCST 256(R10), Z2, Z1
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth2
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000200, CX
-	SUBQ             $0x00000002, DI
-	JMP              block2
-
-done2:
-block1:
-	CMPQ    DI, $0x00000001
-	JLT     done1
-	VXORPS  Z0, Z0, Z0
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started1
-	JEQ     bias1
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	JMP     started1
-
-bias1:
-	VBROADCASTSS (DX), Z0
-	ADDQ         $0x00000004, DX
-
-started1:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth1:
-	VMOVUPS          (R8), Z1
-	VFMADD231PS.BCST (R10), Z1, Z0
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth1
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000100, CX
-	SUBQ             $0x00000001, DI
-	JMP              block1
-
-done1:
-	VZEROUPPER
-	RET
-
-// func halfTileProduct16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·halfTileProduct16AVX512(SB), NOSPLIT, $0-96
-	MOVQ c+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ bias_base+24(FP), DX
-	MOVQ stride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aRow+72(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (SI)(SI*2), SI
-	MOVQ aDepth+80(FP), SI
-	SHLQ $0x02, SI
-	MOVQ rows+48(FP), DI
-
-block12:
-	CMPQ    DI, $0x0000000c
-	JLT     done12
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started12
-	JEQ     bias12
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z4
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z5
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z6
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z7
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z8
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z9
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z10
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z11
-	ADDQ    BX, R8
-	JMP     started12
-
-bias12:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	VBROADCASTSS 8(DX), Z2
-	VBROADCASTSS 12(DX), Z3
-	VBROADCASTSS 16(DX), Z4
-	VBROADCASTSS 20(DX), Z5
-	VBROADCASTSS 24(DX), Z6
-	VBROADCASTSS 28(DX), Z7
-	VBROADCASTSS 32(DX), Z8
-	VBROADCASTSS 36(DX), Z9
-	VBROADCASTSS 40(DX), Z10
-	VBROADCASTSS 44(DX), Z11
-	ADDQ         $0x00000030, DX
-
-started12:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth12:
-	VMOVUPS          (R8), Z12
-	VFMADD231PS.BCST (R10), Z12, Z0
-	VFMADD231PS.BCST 128(R10), Z12, Z1
-	VFMADD231PS.BCST 256(R10), Z12, Z2
-	VFMADD231PS.BCST 384(R10), Z12, Z3
-	VFMADD231PS.BCST 512(R10), Z12, Z4
-	VFMADD231PS.BCST 640(R10), Z12, Z5
-	VFMADD231PS.BCST 768(R10), Z12, Z6
-	VFMADD231PS.BCST 896(R10), Z12, Z7
-	VFMADD231PS.BCST 1024(R10), Z12, Z8
-	VFMADD231PS.BCST 1152(R10), Z12, Z9
-	VFMADD231PS.BCST 1280(R10), Z12, Z10
-	VFMADD231PS.BCST 1408(R10), Z12, Z11
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth12
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z2, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z3, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z4, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z5, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z6, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z7, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z8, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z9, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z10, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z11, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000600, CX
-	SUBQ             $0x0000000c, DI
-	JMP              block12
-
-done12:
-block8:
-	CMPQ    DI, $0x00000008
-	JLT     done8
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started8
-	JEQ     bias8
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z4
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z5
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z6
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z7
-	ADDQ    BX, R8
-	JMP     started8
-
-bias8:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	VBROADCASTSS 8(DX), Z2
-	VBROADCASTSS 12(DX), Z3
-	VBROADCASTSS 16(DX), Z4
-	VBROADCASTSS 20(DX), Z5
-	VBROADCASTSS 24(DX), Z6
-	VBROADCASTSS 28(DX), Z7
-	ADDQ         $0x00000020, DX
-
-started8:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth8:
-	VMOVUPS          (R8), Z8
-	VFMADD231PS.BCST (R10), Z8, Z0
-	VFMADD231PS.BCST 128(R10), Z8, Z1
-	VFMADD231PS.BCST 256(R10), Z8, Z2
-	VFMADD231PS.BCST 384(R10), Z8, Z3
-	VFMADD231PS.BCST 512(R10), Z8, Z4
-	VFMADD231PS.BCST 640(R10), Z8, Z5
-	VFMADD231PS.BCST 768(R10), Z8, Z6
-	VFMADD231PS.BCST 896(R10), Z8, Z7
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth8
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z2, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z3, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z4, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z5, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z6, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z7, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000400, CX
-	SUBQ             $0x00000008, DI
-	JMP              block8
-
-done8:
-block4:
-	CMPQ    DI, $0x00000004
-	JLT     done4
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started4
-	JEQ     bias4
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	JMP     started4
-
-bias4:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	VBROADCASTSS 8(DX), Z2
-	VBROADCASTSS 12(DX), Z3
-	ADDQ         $0x00000010, DX
-
-started4:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth4:
-	VMOVUPS          (R8), Z4
-	VFMADD231PS.BCST (R10), Z4, Z0
-	VFMADD231PS.BCST 128(R10), Z4, Z1
-	VFMADD231PS.BCST 256(R10), Z4, Z2
-	VFMADD231PS.BCST 384(R10), Z4, Z3
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth4
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z2, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z3, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000200, CX
-	SUBQ             $0x00000004, DI
-	JMP              block4
-
-done4:
-block2:
-	CMPQ    DI, $0x00000002
-	JLT     done2
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started2
-	JEQ     bias2
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	JMP     started2
-
-bias2:
-	VBROADCASTSS (DX), Z0
-	VBROADCASTSS 4(DX), Z1
-	ADDQ         $0x00000008, DX
-
-started2:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth2:
-	VMOVUPS          (R8), Z2
-	VFMADD231PS.BCST (R10), Z2, Z0
-	VFMADD231PS.BCST 128(R10), Z2, Z1
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth2
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	VMOVUPS          Z1, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000100, CX
-	SUBQ             $0x00000002, DI
-	JMP              block2
-
-done2:
-block1:
-	CMPQ    DI, $0x00000001
-	JLT     done1
-	VXORPS  Z0, Z0, Z0
-	MOVQ    start+88(FP), R8
-	CMPQ    R8, $0x00000001
-	JLT     started1
-	JEQ     bias1
-	MOVQ    AX, R8
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	JMP     started1
-
-bias1:
-	VBROADCASTSS (DX), Z0
-	ADDQ         $0x00000004, DX
-
-started1:
-	MOVQ b+16(FP), R8
-	MOVQ depth+56(FP), R9
-	MOVQ CX, R10
-
-depth1:
-	VMOVUPS          (R8), Z1
-	VFMADD231PS.BCST (R10), Z1, Z0
-	ADDQ             SI, R10
-	ADDQ             BX, R8
-	DECQ             R9
-	JNZ              depth1
-	VMOVUPS          Z0, (AX)
-	ADDQ             BX, AX
-	ADDQ             $0x00000080, CX
-	SUBQ             $0x00000001, DI
-	JMP              block1
-
-done1:
-	VZEROUPPER
-	RET
-
 // func product16AVX2(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
 // Requires: AVX, FMA3
 TEXT ·product16AVX2(SB), NOSPLIT, $0-96
@@ -3067,6 +2363,232 @@ cols:
 	JLT         rows
 	VZEROUPPER
 	RET
+
+// func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·transposeAVX512(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+32(FP), CX
+	MOVQ    cols+72(FP), DX
+	MOVQ    dstStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    srcStride+56(FP), SI
+	SHLQ    $0x02, SI
+	VMOVUPS interleaved<>+0(SB), Z0
+	VMOVUPS interleaved<>+64(SB), Z1
+	MOVQ    rows+64(FP), DI
+	MOVQ    $0x00000000, R8
+
+rows:
+	LEAQ (AX)(R8*4), R9
+	MOVQ $0x00000000, R11
+
+cols:
+	LEAQ      (CX)(R11*4), R10
+	VMOVUPS   (R10), Z2
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z3
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z4
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z5
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z6
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z7
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z8
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z9
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z10
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z11
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z12
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z13
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z14
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z15
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z16
+	ADDQ      SI, R10
+	VMOVUPS   (R10), Z17
+	ADDQ      SI, R10
+	VMOVUPS   Z2, Z18
+	VPERMT2PS Z10, Z0, Z18
+	VPERMT2PS Z10, Z1, Z2
+	VMOVUPS   Z3, Z10
+	VPERMT2PS Z11, Z0, Z10
+	VPERMT2PS Z11, Z1, Z3
+	VMOVUPS   Z4, Z11
+	VPERMT2PS Z12, Z0, Z11
+	VPERMT2PS Z12, Z1, Z4
+	VMOVUPS   Z5, Z12
+	VPERMT2PS Z13, Z0, Z12
+	VPERMT2PS Z13, Z1, Z5
+	VMOVUPS   Z6, Z13
+	VPERMT2PS Z14, Z0, Z13
+	VPERMT2PS Z14, Z1, Z6
+	VMOVUPS   Z7, Z14
+	VPERMT2PS Z15, Z0, Z14
+	VPERMT2PS Z15, Z1, Z7
+	VMOVUPS   Z8, Z15
+	VPERMT2PS Z16, Z0, Z15
+	VPERMT2PS Z16, Z1, Z8
+	VMOVUPS   Z9, Z16
+	VPERMT2PS Z17, Z0, Z16
+	VPERMT2PS Z17, Z1, Z9
+	VMOVUPS   Z18, Z17
+	VPERMT2PS Z13, Z0, Z17
+	VPERMT2PS Z13, Z1, Z18
+	VMOVUPS   Z2, Z13
+	VPERMT2PS Z6, Z0, Z13
+	VPERMT2PS Z6, Z1, Z2
+	VMOVUPS   Z10, Z6
+	VPERMT2PS Z14, Z0, Z6
+	VPERMT2PS Z14, Z1, Z10
+	VMOVUPS   Z3, Z14
+	VPERMT2PS Z7, Z0, Z14
+	VPERMT2PS Z7, Z1, Z3
+	VMOVUPS   Z11, Z7
+	VPERMT2PS Z15, Z0, Z7
+	VPERMT2PS Z15, Z1, Z11
+	VMOVUPS   Z4, Z15
+	VPERMT2PS Z8, Z0, Z15
+	VPERMT2PS Z8, Z1, Z4
+	VMOVUPS   Z12, Z8
+	VPERMT2PS Z16, Z0, Z8
+	VPERMT2PS Z16, Z1, Z12
+	VMOVUPS   Z5, Z16
+	VPERMT2PS Z9, Z0, Z16
+	VPERMT2PS Z9, Z1, Z5
+	VMOVUPS   Z17, Z9
+	VPERMT2PS Z7, Z0, Z9
+	VPERMT2PS Z7, Z1, Z17
+	VMOVUPS   Z18, Z7
+	VPERMT2PS Z11, Z0, Z7
+	VPERMT2PS Z11, Z1, Z18
+	VMOVUPS   Z13, Z11
+	VPERMT2PS Z15, Z0, Z11
+	VPERMT2PS Z15, Z1, Z13
+	VMOVUPS   Z2, Z15
+	VPERMT2PS Z4, Z0, Z15
+	VPERMT2PS Z4, Z1, Z2
+	VMOVUPS   Z6, Z4
+	VPERMT2PS Z8, Z0, Z4
+	VPERMT2PS Z8, Z1, Z6
+	VMOVUPS   Z10, Z8
+	VPERMT2PS Z12, Z0, Z8
+	VPERMT2PS Z12, Z1, Z10
+	VMOVUPS   Z14, Z12
+	VPERMT2PS Z16, Z0, Z12
+	VPERMT2PS Z16, Z1, Z14
+	VMOVUPS   Z3, Z16
+	VPERMT2PS Z5, Z0, Z16
+	VPERMT2PS Z5, Z1, Z3
+	VMOVUPS   Z9, Z5
+	VPERMT2PS Z4, Z0, Z5
+	VPERMT2PS Z4, Z1, Z9
+	VMOVUPS   Z17, Z4
+	VPERMT2PS Z6, Z0, Z4
+	VPERMT2PS Z6, Z1, Z17
+	VMOVUPS   Z7, Z6
+	VPERMT2PS Z8, Z0, Z6
+	VPERMT2PS Z8, Z1, Z7
+	VMOVUPS   Z18, Z8
+	VPERMT2PS Z10, Z0, Z8
+	VPERMT2PS Z10, Z1, Z18
+	VMOVUPS   Z11, Z10
+	VPERMT2PS Z12, Z0, Z10
+	VPERMT2PS Z12, Z1, Z11
+	VMOVUPS   Z13, Z12
+	VPERMT2PS Z14, Z0, Z12
+	VPERMT2PS Z14, Z1, Z13
+	VMOVUPS   Z15, Z14
+	VPERMT2PS Z16, Z0, Z14
+	VPERMT2PS Z16, Z1, Z15
+	VMOVUPS   Z2, Z16
+	VPERMT2PS Z3, Z0, Z16
+	VPERMT2PS Z3, Z1, Z2
+	VMOVUPS   Z5, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z9, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z4, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z17, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z6, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z7, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z8, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z18, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z10, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z11, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z12, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z13, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z14, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z15, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z16, (R9)
+	ADDQ      BX, R9
+	VMOVUPS   Z2, (R9)
+	ADDQ      BX, R9
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, DX
+	JLT       cols
+	LEAQ      (CX)(SI*8), CX
+	LEAQ      (CX)(SI*8), CX
+	ADDQ      $0x00000010, R8
+	CMPQ      R8, DI
+	JLT       rows
+	VZEROUPPER
+	RET
+
+DATA interleaved<>+0(SB)/4, $0x00000000
+DATA interleaved<>+4(SB)/4, $0x00000010
+DATA interleaved<>+8(SB)/4, $0x00000001
+DATA interleaved<>+12(SB)/4, $0x00000011
+DATA interleaved<>+16(SB)/4, $0x00000002
+DATA interleaved<>+20(SB)/4, $0x00000012
+DATA interleaved<>+24(SB)/4, $0x00000003
+DATA interleaved<>+28(SB)/4, $0x00000013
+DATA interleaved<>+32(SB)/4, $0x00000004
+DATA interleaved<>+36(SB)/4, $0x00000014
+DATA interleaved<>+40(SB)/4, $0x00000005
+DATA interleaved<>+44(SB)/4, $0x00000015
+DATA interleaved<>+48(SB)/4, $0x00000006
+DATA interleaved<>+52(SB)/4, $0x00000016
+DATA interleaved<>+56(SB)/4, $0x00000007
+DATA interleaved<>+60(SB)/4, $0x00000017
+DATA interleaved<>+64(SB)/4, $0x00000008
+DATA interleaved<>+68(SB)/4, $0x00000018
+DATA interleaved<>+72(SB)/4, $0x00000009
+DATA interleaved<>+76(SB)/4, $0x00000019
+DATA interleaved<>+80(SB)/4, $0x0000000a
+DATA interleaved<>+84(SB)/4, $0x0000001a
+DATA interleaved<>+88(SB)/4, $0x0000000b
+DATA interleaved<>+92(SB)/4, $0x0000001b
+DATA interleaved<>+96(SB)/4, $0x0000000c
+DATA interleaved<>+100(SB)/4, $0x0000001c
+DATA interleaved<>+104(SB)/4, $0x0000000d
+DATA interleaved<>+108(SB)/4, $0x0000001d
+DATA interleaved<>+112(SB)/4, $0x0000000e
+DATA interleaved<>+116(SB)/4, $0x0000001e
+DATA interleaved<>+120(SB)/4, $0x0000000f
+DATA interleaved<>+124(SB)/4, $0x0000001f
+GLOBL interleaved<>(SB), RODATA|NOPTR, $128
 
 // func Pause()
 TEXT ·Pause(SB), NOSPLIT, $0

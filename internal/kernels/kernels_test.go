@@ -54,7 +54,7 @@ func TestMultiplyHasItsTwin(t *testing.T) {
 	for rows := 1; rows <= 19; rows++ {
 		for _, cols := range []int{16, 32, 48, 64} {
 			for _, start := range []Start{FromZero, FromBias, FromC} {
-				for _, strides := range [][2]int{{70, 1}, {64, 1}, {32, 1}, {1, 23}} {
+				for _, strides := range [][2]int{{70, 1}, {1, 23}} {
 					twins(t, "multiply", func(k *Set, a *arena) {
 						depth := 1 + rows*rows%64
 						k.Multiply(&Product{

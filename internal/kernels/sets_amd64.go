@@ -16,7 +16,7 @@ var avx512 = Set{
 	Name: "avx512", multiply: multiplyAVX512,
 	Scale: scaleAVX512, Tanh: tanhAVX512, HardTanh: hardTanhAVX512,
 	TanhSlope: tanhSlopeAVX512, HardTanhSlope: hardTanhSlopeAVX512,
-	Add: addAVX512, AddRowSums: addRowSumsAVX512, Transpose: transposeAVX2,
+	Add: addAVX512, AddRowSums: addRowSumsAVX512, Transpose: transposeAVX512,
 	SquaredError: squaredErrorAVX512, Softmax: softmaxAVX512, Adam: adamAVX512, SGD: sgdAVX512,
 }
 
@@ -35,10 +35,6 @@ func multiplyAVX512(p *Product) {
 			kernel, cols = product64AVX512, 64
 		} else if p.Cols-j >= 32 {
 			kernel, cols = product32AVX512, 32
-		} else if p.ARow == 64 && p.ADepth == 1 {
-			kernel = tileProduct16AVX512
-		} else if p.ARow == 32 && p.ADepth == 1 {
-			kernel = halfTileProduct16AVX512
 		}
 		kernel(&p.C[j], &p.A[0], &p.B[j], p.Bias, p.Rows, p.Depth, p.Cols, p.ARow, p.ADepth, int(p.Start))
 		j += cols

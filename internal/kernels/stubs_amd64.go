@@ -14,12 +14,6 @@ func product32AVX512(c *float32, a *float32, b *float32, bias []float32, rows in
 func product16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
 
 //go:noescape
-func tileProduct16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
-
-//go:noescape
-func halfTileProduct16AVX512(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
-
-//go:noescape
 func product16AVX2(c *float32, a *float32, b *float32, bias []float32, rows int, depth int, stride int, aRow int, aDepth int, start int)
 
 //go:noescape
@@ -90,6 +84,9 @@ func softmaxAVX2(gradient []float32, y []float32, t []float32, gap []float32, su
 
 //go:noescape
 func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+
+//go:noescape
+func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
 
 // Pause tells the processor that the thread is spinning.
 func Pause()

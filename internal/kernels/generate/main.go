@@ -9,12 +9,10 @@ import (
 
 func main() {
 	ConstraintExpr("amd64")
-	avx512.product("product", 0, 4, 6, 4, 2, 1)
-	avx512.product("product", 0, 2, 8, 4, 2, 1)
-	avx512.product("product", 0, 1, 8, 4, 2, 1)
-	avx512.product("tileProduct", 64, 1, 12, 8, 4, 2, 1)
-	avx512.product("halfTileProduct", 32, 1, 12, 8, 4, 2, 1)
-	avx2.product("product", 0, 2, 6, 4, 2, 1)
+	avx512.product(4, 6, 4, 2, 1)
+	avx512.product(2, 8, 4, 2, 1)
+	avx512.product(1, 8, 4, 2, 1)
+	avx2.product(2, 6, 4, 2, 1)
 	for _, x := range []isa{avx512, avx2} {
 		x.activations()
 		x.optimizers()
@@ -23,6 +21,7 @@ func main() {
 		x.softmax()
 	}
 	transpose()
+	wideTranspose()
 	control()
 	Generate()
 }

@@ -29,13 +29,10 @@ func (r rows) at(base register, i int) Mem {
 
 // product emits the kernel for a strip of C that is some vectors wide. It goes
 // down the strip in blocks, of the first height that fits, held in registers.
-//
-// Unless tileLanes is 0, A is taken to be a tile of so many lanes, whatever its strides say. Fixed
-// offsets let a broadcast stay one operation with its FMA, and need no registers.
-func (x isa) product(name string, tileLanes, vectors int, heights ...int) {
-	x.begin(fmt.Sprint(name, vectors*x.lanes), "c, a, b *float32, bias []float32, rows, depth, stride, aRow, aDepth, start int")
+func (x isa) product(vectors int, heights ...int) {
+	x.begin(fmt.Sprint("product", vectors*x.lanes), "c, a, b *float32, bias []float32, rows, depth, stride, aRow, aDepth, start int")
 	p := strip{
-		isa: x, vectors: vectors, tileLine: 4 * tileLanes,
+		isa: x, vectors: vectors,
 		c: integer("c"), a: integer("a"), bias: base("bias"),
 		stride: stride("stride"), aRows: newRows(stride("aRow")), aDepth: stride("aDepth"),
 	}
@@ -59,7 +56,6 @@ func (x isa) product(name string, tileLanes, vectors int, heights ...int) {
 type strip struct {
 	isa
 	vectors                    int
-	tileLine                   int // bytes
 	c, a, bias, stride, aDepth register
 	aRows                      rows
 }
@@ -99,7 +95,7 @@ func (p strip) start(height int, label func(string) string) [][]vector {
 // accumulate adds, for each k, column k of A times row k of B.
 func (p strip) accumulate(sums [][]vector, label string) {
 	b, depth, a := integer("b"), integer("depth"), []register{clone(p.a)}
-	if len(sums) > 4 && p.tileLine == 0 {
+	if len(sums) > 4 {
 		a = append(a, GP64())
 		LEAQ(p.aRows.at(p.a, 4), a[1])
 	}
@@ -109,10 +105,7 @@ func (p strip) accumulate(sums [][]vector, label string) {
 		row = append(row, p.load(p.vectorAt(b, j)))
 	}
 	for i := range sums {
-		weight := Mem{Base: a[0], Disp: i * p.tileLine}
-		if p.tileLine == 0 {
-			weight = p.aRows.at(a[i/4], i%4)
-		}
+		weight := p.aRows.at(a[i/4], i%4)
 		if p.vectors == 1 {
 			VFMADD231PS_BCST(weight, row[0], sums[i][0])
 			continue
@@ -138,9 +131,5 @@ func (p strip) store(sums [][]vector) {
 		}
 		ADDQ(p.stride, p.c)
 	}
-	if p.tileLine > 0 {
-		ADDQ(U32(len(sums)*p.tileLine), p.a)
-	} else {
-		LEAQ(p.aRows.at(p.a, len(sums)), p.a)
-	}
+	LEAQ(p.aRows.at(p.a, len(sums)), p.a)
 }

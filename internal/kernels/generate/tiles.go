@@ -135,3 +135,43 @@ func transpose() {
 	})
 	end()
 }
+
+// wideTranspose works on blocks of 16 x 16. Each of four rounds interleaves
+// rows i and i+8 into rows 2i and 2i+1, which rotates the bits of an element's place by one.
+func wideTranspose() {
+	avx512.begin("transpose", "dst []float32, dstStride int, src []float32, srcStride, rows, cols int")
+	dst, src, cols := base("dst"), base("src"), integer("cols")
+	to, from := stride("dstStride"), stride("srcStride")
+	places := GLOBL("interleaved", RODATA|NOPTR)
+	for i := range 32 {
+		DATA(4*i, U32(i/2+i%2*16))
+	}
+	low, high := avx512.load(places), avx512.load(places.Offset(64))
+	loop("rows", U32(0), U32(16), integer("rows"), func(i register) {
+		out, in := GP64(), GP64()
+		LEAQ(at(dst, i), out)
+		loop("cols", U32(0), U32(16), cols, func(j register) {
+			LEAQ(at(src, j), in)
+			var r, next [16]vector
+			for k := range r {
+				r[k] = avx512.load(Mem{Base: in})
+				ADDQ(from, in)
+			}
+			for range 4 {
+				for k := range 8 {
+					next[2*k], next[2*k+1] = avx512.load(r[k]), r[k]
+					VPERMT2PS(r[k+8], low, next[2*k])
+					VPERMT2PS(r[k+8], high, next[2*k+1])
+				}
+				r = next
+			}
+			for _, row := range r {
+				VMOVUPS(row, Mem{Base: out})
+				ADDQ(to, out)
+			}
+		})
+		LEAQ(Mem{Base: src, Index: from, Scale: 8}, src)
+		LEAQ(Mem{Base: src, Index: from, Scale: 8}, src)
+	})
+	end()
+}

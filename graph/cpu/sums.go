@@ -1,0 +1,72 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/kernels"
+)
+
+// orderedSum is a Sum that knows whether it is the first to write each of its Params.
+type orderedSum struct {
+	graph.Sum
+	opensWeight, opensBias bool
+}
+
+func orderSums(sums []graph.Sum) (ordered []orderedSum) {
+	written := map[int]bool{}
+	opens := func(param int) bool {
+		defer func() { written[param] = true }()
+		return !written[param]
+	}
+	for _, s := range sums {
+		ordered = append(ordered, orderedSum{Sum: s, opensBias: opens(s.Bias), opensWeight: opens(s.Weight)})
+	}
+	return ordered
+}
+
+// addSums adds the tile's part to a shard's gradient, which its first tile overwrites.
+func (t *tile) addSums(gradient []float32, first bool) {
+	for _, s := range t.sums {
+		var bias []float32
+		if s.Bias != graph.None {
+			l := t.layouts[s.Bias]
+			if bias = gradient[l.offset:][:l.size()]; first && s.opensBias {
+				clear(bias)
+			}
+		}
+		if bias != nil && (s.Weight == graph.None || !t.layouts[s.Weight].flipped) {
+			t.kernels.AddRowSums(bias[:t.plan.Widths[s.Left]], t.value(s.Left), t.lanes)
+			bias = nil
+		}
+		if s.Weight != graph.None {
+			t.addOuter(gradient, bias, s.Sum, first && s.opensWeight)
+		}
+	}
+}
+
+var ones = slices.Repeat([]float32{1}, block)
+
+// addOuter sums a weight's gradient, a panel at a time. Unless bias is nil it
+// adds there the sum of the value across the lanes, which is cheap once that is transposed.
+func (t *tile) addOuter(gradient, bias []float32, s graph.Sum, overwrite bool) {
+	l, p, start := t.layouts[s.Weight], &t.product, kernels.FromC
+	down, across := s.Left, s.Right
+	if l.flipped {
+		down, across = across, down
+	}
+	if overwrite {
+		start = kernels.FromZero
+	}
+	p.B, p.Depth, p.ARow, p.ADepth = t.staging, t.rows, t.lanes, 1
+	for lane := 0; lane < l.span; lane += block {
+		offset, width := l.panel(lane)
+		t.stage(across, lane, width)
+		p.C, p.A, p.Rows, p.Cols, p.Start = gradient[offset:], t.value(down), l.height, width, start
+		t.kernels.Multiply(p)
+		if bias != nil {
+			p.C, p.A, p.Rows, p.Start = bias[lane:], ones, 1, kernels.FromC
+			t.kernels.Multiply(p)
+		}
+	}
+}
