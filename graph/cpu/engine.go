@@ -3,6 +3,7 @@ package cpu
 import (
 	"fmt"
 	"math/bits"
+	"runtime"
 
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/kernels"
@@ -11,8 +12,9 @@ import (
 
 const (
 	maxShards   = 32
-	shardBudget = 96 << 20 // the most float32 in all the shards' gradients, unless two exceed it
-	spanSize    = 4096     // the most weights that a thread updates at once
+	shardBudget = 96 << 20  // the most float32 in all the shards' gradients, unless two exceed it
+	tileBudget  = 256 << 20 // the most bytes in all the threads' tiles, unless two exceed it
+	spanSize    = 4096      // the most weights that a thread updates at once
 )
 
 type engine struct {
@@ -51,10 +53,10 @@ func newEngine(job graph.Job, plan *graph.Plan, set *kernels.Set, threads int) *
 			e.grain = block / 2 // a lone tile would leave the other threads idle
 		}
 		grains := e.grainsIn(job.Batch)
-		e.gradients = make([][]float32, min(maxShards, affordable, max(min(grains, 4), grains/2)))
+		e.gradients = make([][]float32, min(maxShards, affordable, max(min(grains, 4), grains/4)))
 		threads = min(threads, affordable)
 	}
-	e.tiles = make([]*tile, max(1, int(min(float64(threads), memory.Limit()/4/e.tileBytes()))))
+	e.tiles = make([]*tile, min(threads, max(2, int(tileBudget/e.tileBytes()))))
 	return e
 }
 
@@ -81,6 +83,9 @@ func (e *engine) allocate() error {
 	what := fmt.Sprintf("a network of %d weights", len(e.job.Weights))
 	if err := memory.Check(held+e.bytes(), what, "use a narrower one"); err != nil {
 		return err
+	}
+	if e.bytes() > tileBudget {
+		runtime.GC() // so that a closed engine's buffers are reused, and not added to
 	}
 	e.weights = kernels.Aligned(e.size)
 	pack(e.layouts, e.weights, e.job.Weights)

@@ -27,10 +27,12 @@ type governor struct {
 
 func (g *governor) observe(rows int, took time.Duration) {
 	g.rows, g.steps, g.elapsed = g.rows+rows, g.steps+1, g.elapsed+took
-	if g.elapsed < window {
+	rate, long := float64(g.rows)/g.elapsed.Seconds(), g.elapsed > time.Duration(g.steps)*longStep
+	// Threads that lost last time and are clearly losing again need not finish their window.
+	losing := !g.alone && g.aloneRate > max(g.sharedRate, 1.25*rate)
+	if g.elapsed < window && (!losing || g.elapsed < window/4) {
 		return
 	}
-	rate, long := float64(g.rows)/g.elapsed.Seconds(), g.elapsed > time.Duration(g.steps)*longStep
 	g.rows, g.steps, g.elapsed = 0, 0, 0
 	if g.alone {
 		g.aloneRate = rate

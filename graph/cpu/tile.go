@@ -61,7 +61,13 @@ func (t *tile) gather(value int, matrix []float32, rows []int32) {
 		n := min(block, width-unit)
 		stride := kernels.Pad(n)
 		for lane, row := range rows {
-			copy(t.staging[lane*stride:], matrix[int(row)*width+unit:][:n])
+			to, from := t.staging[lane*stride:], matrix[int(row)*width+unit:]
+			if n <= 8 && len(from) >= 8 { // a move of fixed size needs no call, and what it adds is padding
+				short := [8]float32(from)
+				*(*[8]float32)(to) = short
+			} else {
+				copy(to, from[:n])
+			}
 		}
 		clear(t.staging[t.rows*stride : t.lanes*stride])
 		t.kernels.Transpose(t.units(value, unit, stride), t.lanes, t.staging, stride, t.lanes, stride)
