@@ -69,6 +69,6 @@ func (a Architecture) Fits(inputs, classes int) error {
 	if a[0] == inputs && a[len(a)-1] == classes {
 		return nil
 	}
-	fitting := slices.Concat([]int{inputs}, a[1:len(a)-1], []int{classes})
-	return fmt.Errorf("architecture %v does not fit data with %d inputs and %d classes; use %v", a, inputs, classes, Architecture(fitting))
+	fitting := slices.Concat(Architecture{inputs}, a[1:len(a)-1], Architecture{classes})
+	return fmt.Errorf("architecture %v does not fit data with %d inputs and %d classes; use %v", a, inputs, classes, fitting)
 }
