@@ -18,7 +18,7 @@ import (
 
 // Backend is the CPU. Its zero value is the fastest setting.
 type Backend struct {
-	// Threads is the most threads to use, or 0 for as many as Go may run.
+	// Threads is the most threads to use, or 0 for one on each core that the process may use.
 	// Fewer are used while that is faster.
 	Threads int
 	// Kernels is one of the names that [Kernels] returns, or "" for the first.
@@ -78,5 +78,5 @@ func (b Backend) prepare(job graph.Job) (*engine, error) {
 	if !b.Unfused {
 		plan = plan.Fuse()
 	}
-	return newEngine(job, plan, kernels.Available()[set], cmp.Or(b.Threads, runtime.GOMAXPROCS(0))), nil
+	return newEngine(job, plan, kernels.Available()[set], cmp.Or(b.Threads, min(runtime.GOMAXPROCS(0), quotaCores()))), nil
 }
