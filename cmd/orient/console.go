@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"text/tabwriter"
+
+	"github.com/orient/orient/internal/setting"
 )
 
 // console is where a command reads and writes: results on out, all else on log.
@@ -17,7 +19,7 @@ type console struct {
 // notef tells the user something that is not the result, unless --quiet.
 func (c *console) notef(format string, args ...any) {
 	if !c.quiet {
-		fmt.Fprintf(c.log, format+"\n", args...)
+		fmt.Fprintln(c.log, setting.AsFlags(fmt.Sprintf(format, args...)))
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/orient/orient/internal/setting"
 )
 
 // Exit statuses that scripts rely on.
@@ -49,11 +51,11 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(stderr, "orient: interrupted")
 		return exitInterrupted
-	case !started || errors.As(err, new(usageError)):
-		fmt.Fprintf(stderr, "orient: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+	case !started || errors.As(err, new(usageError)) || errors.As(err, new(*setting.Error)):
+		fmt.Fprintf(stderr, "orient: %v\nSee '%s --help'.\n", setting.AsFlags(err.Error()), cmd.CommandPath())
 		return exitUsage
 	default:
-		fmt.Fprintf(stderr, "orient: %v\n", err)
+		fmt.Fprintf(stderr, "orient: %v\n", setting.AsFlags(err.Error()))
 		return exitFailure
 	}
 }

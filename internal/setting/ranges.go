@@ -1,0 +1,47 @@
+package setting
+
+import "math"
+
+// span is the numbers that a setting may hold. NaN fails every comparison, and so is in none.
+type span struct {
+	want  string
+	holds func(x float64) bool
+}
+
+var (
+	positive    = span{"a positive number", func(x float64) bool { return x > 0 }}
+	notNegative = span{"0 or more", func(x float64) bool { return x >= 0 }}
+	fraction    = span{"at least 0 and below 1", func(x float64) bool { return x >= 0 && x < 1 }}
+)
+
+// ranges is the one statement of what each numeric setting may hold. A name means the same everywhere.
+var ranges = map[string]span{
+	"batch":        positive,
+	"beta":         positive,
+	"effort":       positive,
+	"epochs":       notNegative,
+	"layers":       {"3 or 4", func(x float64) bool { return x == 3 || x == 4 }},
+	"lr":           positive,
+	"max-planes":   positive,
+	"momentum":     fraction,
+	"patience":     notNegative,
+	"perturb":      notNegative,
+	"regions":      positive,
+	"rows":         positive,
+	"seeds":        positive,
+	"skip":         notNegative,
+	"threads":      notNegative,
+	"validation":   fraction,
+	"weight-decay": notNegative,
+}
+
+// Check returns an [Error] if a value is outside the range of the named setting.
+// A setting that has no range may hold anything.
+func Check[T ~int | ~int64 | ~float32 | ~float64](name string, value T) error {
+	allowed, limited := ranges[name]
+	x := float64(value)
+	if !limited || allowed.holds(x) && !math.IsInf(x, 0) {
+		return nil
+	}
+	return Errorf("`%s` must be %s, not %v", name, allowed.want, value)
+}
