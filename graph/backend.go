@@ -43,6 +43,14 @@ type Engine interface {
 	Close() error
 }
 
+// Refiller is an Engine whose Data can be replaced between calls, so that it can train on more rows than it holds.
+type Refiller interface {
+	Engine
+	// Refill replaces the Data by one of the same kind, with no more rows than the Job began with.
+	// Once it returns, the engine no longer reads the slices of the old one.
+	Refill(Data) error
+}
+
 // Score is the loss summed over some rows, and how many of them have their
 // first largest output at their label.
 type Score struct {

@@ -45,9 +45,9 @@ func (o op) evaluate(in []*mat.Dense) *mat.Dense {
 	case opBias:
 		out.Apply(func(_, j int, z float64) float64 { return z + in[1].At(0, j) }, a)
 	case opActivate:
-		out.Apply(func(_, _ int, z float64) float64 { return o.activation.At(gain * z) }, a)
+		out.Apply(func(_, _ int, z float64) float64 { return o.activate(gain * z) }, a)
 	case opSlope:
-		out.Apply(func(i, j int, dy float64) float64 { return dy * gain * o.activation.slope(in[1].At(i, j)) }, a)
+		out.Apply(func(i, j int, dy float64) float64 { return dy * gain * o.slope(in[1].At(i, j)) }, a)
 	case opOuter:
 		out.Mul(a.T(), in[1])
 	case opColumnSum:
@@ -67,6 +67,24 @@ func (o op) evaluate(in []*mat.Dense) *mat.Dense {
 		out.Scale(in[2].At(0, 0)/float64(rows), &out)
 	}
 	return &out
+}
+
+func (o op) activate(z float64) float64 {
+	switch {
+	case !o.centred:
+		return o.activation.At(z)
+	case z <= -Silence:
+		return 0
+	}
+	return o.activation.At(z) + 1
+}
+
+// slope is that of activate where it gave y.
+func (o op) slope(y float64) float64 {
+	if o.centred {
+		y--
+	}
+	return o.activation.slope(y)
 }
 
 // toMatrix reads a matrix, or a scalar as 1 x 1, in row-major order.

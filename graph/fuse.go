@@ -6,7 +6,7 @@ import "slices"
 // in the bias and activation or slope that follow it, a loss takes in its
 // gradient, and a weight's Sum takes in its bias's.
 func (p *Plan) Fuse() *Plan {
-	fused := &Plan{Params: p.Params, Widths: p.Widths, Output: p.Output, Sums: fuseSums(p.Sums)}
+	fused := &Plan{Params: p.Params, Widths: p.Widths, Output: p.Output, Sums: fuseSums(p.Sums), Sparse: p.Sparse}
 	readers := make([]int, len(p.Widths))
 	p.visit(func(v *int) { readers[*v]++ }, func(*int) {})
 	for _, s := range p.Steps {

@@ -30,27 +30,43 @@ func (j *Job) Rows() int { return len(j.Data.X) / j.Model.Inputs }
 // Check reports whether the job's parts fit together. It and the checks
 // below are for backends, so that all refuse the same misuse.
 func (j *Job) Check() error {
-	m, d, o := j.Model, j.Data, j.Optimizer
+	m, o := j.Model, j.Optimizer
 	switch {
 	case m == nil || m.Inputs < 1 || m.Outputs < 1:
 		return errors.New("the job needs a model with inputs and outputs")
 	case len(j.Weights) != m.Size():
 		return fmt.Errorf("the model has %d weights, not %d", m.Size(), len(j.Weights))
-	case len(d.X)%m.Inputs != 0:
-		return fmt.Errorf("%d numbers are not whole rows of %d inputs", len(d.X), m.Inputs)
-	case d.Targets != nil && (d.Labels != nil || len(d.Targets) != j.Rows()*m.Outputs),
-		d.Targets == nil && len(d.Labels) != j.Rows():
-		return fmt.Errorf("each of the %d rows needs either a label or %d targets", j.Rows(), m.Outputs)
 	case j.Batch < 0:
 		return fmt.Errorf("a batch cannot have %d rows", j.Batch)
 	case o.Method > SGD, o.Rates != nil && len(o.Rates) != len(m.Params), o.Decays != nil && len(o.Decays) != len(m.Params):
 		return fmt.Errorf("the optimizer needs a known method, and rates and decays for all %d parameters or none", len(m.Params))
+	}
+	return j.Data.check(m)
+}
+
+func (d Data) check(m *Model) error {
+	rows := len(d.X) / m.Inputs
+	switch {
+	case len(d.X)%m.Inputs != 0:
+		return fmt.Errorf("%d numbers are not whole rows of %d inputs", len(d.X), m.Inputs)
+	case d.Targets != nil && (d.Labels != nil || len(d.Targets) != rows*m.Outputs),
+		d.Targets == nil && len(d.Labels) != rows:
+		return fmt.Errorf("each of the %d rows needs either a label or %d targets", rows, m.Outputs)
 	}
 	for row, label := range d.Labels {
 		if label < -1 || int(label) >= m.Outputs {
 			return fmt.Errorf("row %d has label %d, and the model has %d outputs", row, label, m.Outputs)
 		}
 	}
+	return nil
+}
+
+// Refill replaces the job's Data, if the new one fits the model. It is for [Refiller.Refill].
+func (j *Job) Refill(data Data) error {
+	if err := data.check(j.Model); err != nil {
+		return err
+	}
+	j.Data = data
 	return nil
 }
 

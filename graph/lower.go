@@ -16,10 +16,20 @@ func (e *UnsupportedError) Error() string {
 	return fmt.Sprintf("only the tape machine can run this model's %s", e.Op)
 }
 
-// Lower differentiates a model with gorgonia.Grad and walks the graph into a
+// Lower is [Compile] for a backend that knows only the Steps Map, Add and Compare.
+// A model that needs any other is an [*UnsupportedError].
+func Lower(m *Model) (*Plan, error) {
+	plan, err := Compile(m)
+	if err == nil && plan.Sparse != nil {
+		return nil, &UnsupportedError{"centred layer"}
+	}
+	return plan, err
+}
+
+// Compile differentiates a model with gorgonia.Grad and walks the graph into a
 // Plan with a Step for each node. It accepts this package's ops, and
 // gorgonia.Add of rows; anything else is an [*UnsupportedError].
-func Lower(m *Model) (*Plan, error) {
+func Compile(m *Model) (*Plan, error) {
 	const rows = 2 // any number does: what is a row follows from the data flow
 	e, err := m.Express(rows, tensor.Float32)
 	if err != nil {
@@ -37,7 +47,9 @@ func Lower(m *Model) (*Plan, error) {
 	w.plan.Forward = len(w.plan.Steps)
 	w.loss(e.Loss)
 	for param, gradient := range slices.Backward(e.Gradients) {
-		w.sums(param, gradient)
+		if !w.sparseSum(param, gradient) {
+			w.sums(param, gradient)
+		}
 	}
 	if w.err != nil {
 		return nil, w.err
@@ -62,6 +74,9 @@ func (w *walker) value(n *gorgonia.Node) int {
 	if v, ok := w.values[n]; ok {
 		return v
 	}
+	if v, ok := w.sparse(n); ok {
+		return v
+	}
 	o, ours := n.Op().(op)
 	in := w.operands(n)
 	if isAdd(n) {
@@ -69,7 +84,7 @@ func (w *walker) value(n *gorgonia.Node) int {
 		step.With = w.value(in[1])
 		return w.emit(n, step)
 	}
-	if !ours {
+	if !ours || o.centred {
 		return w.refuse(n)
 	}
 	step := newStep(Map, w.value(in[0]))

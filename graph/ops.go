@@ -68,6 +68,7 @@ type op struct {
 	kind       opKind
 	transposed bool
 	activation Activation
+	centred    bool // of an activation and its slope; see Centre
 	gain       float32
 	loss       Loss
 }
@@ -170,7 +171,13 @@ func (o op) SymDiff(in gorgonia.Nodes, y, dy *gorgonia.Node) (_ gorgonia.Nodes, 
 func (op) ReturnsPtr() bool     { return false }
 func (op) CallsExtern() bool    { return false }
 func (op) OverwritesInput() int { return -1 }
-func (o op) String() string     { return name(opNames, o.kind) }
+
+func (o op) String() string {
+	if o.centred {
+		return "centre"
+	}
+	return name(opNames, o.kind)
+}
 
 // WriteHash covers every field, because gorgonia merges nodes whose hashes agree.
 func (o op) WriteHash(h hash.Hash) { fmt.Fprintf(h, "%#v", o) }

@@ -28,6 +28,7 @@ type Plan struct {
 	Steps   []Step
 	Forward int
 	Sums    []Sum
+	Sparse  *SparseLayer // nil unless there are Sparse Steps
 }
 
 // StepKind is what a Step computes.
@@ -47,6 +48,12 @@ const (
 	// it adds that to the running loss. Unless Out is None it writes there
 	// the loss's gradient, divided by the number of rows in the batch.
 	Compare
+	// Sparse takes In through the Plan's SparseLayer: Out = Centre(In Weight' + Bias) Next'.
+	// The layer's own wide output is no value of the Plan.
+	Sparse
+	// SparseGradient takes In, the gradient of the Sparse step's Out, back to Out, the gradient of its In.
+	// It also stands for the Sums of the layer's three Params.
+	SparseGradient
 )
 
 // Step is work on one row. In, With and Out are values; Weight and Bias index Params.
@@ -95,6 +102,12 @@ func (p *Plan) describe(s Step) string {
 	switch s.Kind {
 	case Add:
 		v += fmt.Sprintf(" + v%d", s.With)
+	case Sparse:
+		l := p.Sparse
+		v = fmt.Sprintf("centred %v(%g (%s %s' + %s)) %s'",
+			l.Activation, l.Gain, v, p.Params[l.Weight].Name, p.Params[l.Bias].Name, p.Params[l.Next].Name)
+	case SparseGradient:
+		v += " back through the centred layer"
 	case Compare:
 		v = fmt.Sprintf("%v(%s, v%d)", s.Loss, v, s.With)
 		switch {

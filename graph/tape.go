@@ -33,6 +33,9 @@ func (Tape) Open(job Job) (Engine, error) {
 		return nil, err
 	}
 	t := &tapeEngine{job: job, machines: map[machineKey]*machine{}}
+	if plan, err := Compile(job.Model); err == nil {
+		t.sparse = plan.Sparse
+	}
 	t.state = State{Weights: slices.Clone(job.Weights), M: make([]float32, size), V: make([]float32, size)}
 	if _, err := t.machine(max(job.Batch, 1), job.Batch > 0); err != nil {
 		return nil, err
@@ -42,6 +45,7 @@ func (Tape) Open(job Job) (Engine, error) {
 
 type tapeEngine struct {
 	job      Job
+	sparse   *SparseLayer
 	state    State
 	loss     float64
 	machines map[machineKey]*machine // a gorgonia graph has a fixed number of rows
@@ -125,9 +129,13 @@ func (t *tapeEngine) Update(gradient []float32, rate float32) error {
 	s.Step++
 	coefficients := make([]Coefficients, len(t.job.Model.Params))
 	t.job.Optimizer.Fill(coefficients, s.Step, rate)
+	idle := t.sparse.idleWeights(t.job.Model.Params, gradient)
 	for param, p := range t.job.Model.Params {
 		c := coefficients[param]
 		for end := i + p.Size(); i < end; i++ {
+			if idle[i] {
+				continue
+			}
 			g, scale := gradient[i], float32(1)
 			if t.job.Optimizer.Method == Adam {
 				s.V[i] = c.Beta2*s.V[i] + (1-c.Beta2)*g*g
@@ -139,6 +147,8 @@ func (t *tapeEngine) Update(gradient []float32, rate float32) error {
 	}
 	return nil
 }
+
+func (t *tapeEngine) Refill(data Data) error { return t.job.Refill(data) }
 
 func (t *tapeEngine) Loss() (loss float64, _ error) {
 	loss, t.loss = t.loss, 0

@@ -1,0 +1,135 @@
+// Package progress is the one way in which long work tells its caller how it is going.
+//
+// The caller puts a watcher in the context. Work opens a Phase and counts into it, which costs one atomic
+// addition. The watcher samples the phases on a clock of its own, so work that cannot count is still seen to be alive.
+package progress
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// interval is the time between two reports.
+const interval = 100 * time.Millisecond
+
+// Report is either a note, or the state of the work in hand.
+type Report struct {
+	// Note, unless empty, is a remark to be shown once. The other fields are then unset.
+	Note string
+
+	Phase       string        // what is being done, such as "reading iris.csv"
+	Detail      string        // more about it, such as the latest loss
+	Done, Total int64         // Total is 0 if it is not known
+	Elapsed     time.Duration // since the phase began
+	Left        time.Duration // at the pace so far, or 0 if it is not known
+}
+
+type watcherKey struct{}
+
+type watcher struct {
+	mutex  sync.Mutex // guards all below, and keeps calls of show apart
+	show   func(Report)
+	phases []*Phase // those that are open, oldest first
+}
+
+// Watch returns a context whose work is reported to show: each note at once, and the newest open phase ten times a
+// second. Calls of show never overlap, and none follows the return of stop.
+func Watch(ctx context.Context, show func(Report)) (_ context.Context, stop func()) {
+	w := &watcher{show: show}
+	stopped := make(chan struct{})
+	go func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+				w.sample()
+			}
+		}
+	}()
+	return context.WithValue(ctx, watcherKey{}, w), sync.OnceFunc(func() {
+		close(stopped)
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.show = func(Report) {}
+	})
+}
+
+// Unwatched returns a context whose work reports nothing. It suits the parts of a phase that counts them itself.
+func Unwatched(ctx context.Context) context.Context {
+	return context.WithValue(ctx, watcherKey{}, nil)
+}
+
+func (w *watcher) sample() {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if len(w.phases) > 0 {
+		w.show(w.phases[len(w.phases)-1].report())
+	}
+}
+
+// Notef passes a remark to the context's watcher, if it has one.
+func Notef(ctx context.Context, format string, args ...any) {
+	if w, watched := ctx.Value(watcherKey{}).(*watcher); watched {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.show(Report{Note: fmt.Sprintf(format, args...)})
+	}
+}
+
+// Phase is a stretch of work. It is safe for concurrent use.
+type Phase struct {
+	watcher *watcher // nil if nobody is watching
+	name    string
+	total   int64
+	began   time.Time
+
+	done, skipped atomic.Int64
+	detail        atomic.Value // a string
+}
+
+// Begin opens a phase of total units of work, or of an unknown amount if total is 0. The caller must End it.
+func Begin(ctx context.Context, name string, total int64) *Phase {
+	p := &Phase{name: name, total: total, began: time.Now()}
+	if w, watched := ctx.Value(watcherKey{}).(*watcher); watched {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		p.watcher, w.phases = w, append(w.phases, p)
+	}
+	return p
+}
+
+// Add counts n more units as done.
+func (p *Phase) Add(n int64) { p.done.Add(n) }
+
+// Skip counts n units that took no time, such as those before a checkpoint. They do not flatter the pace.
+func (p *Phase) Skip(n int64) { p.skipped.Add(n) }
+
+// Describe sets the Detail of the phase's reports.
+func (p *Phase) Describe(format string, args ...any) { p.detail.Store(fmt.Sprintf(format, args...)) }
+
+// End closes the phase.
+func (p *Phase) End() {
+	if w := p.watcher; w != nil {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.phases = slices.DeleteFunc(w.phases, func(open *Phase) bool { return open == p })
+	}
+}
+
+func (p *Phase) report() Report {
+	done := p.done.Load()
+	r := Report{Phase: p.name, Done: done + p.skipped.Load(), Total: p.total, Elapsed: time.Since(p.began)}
+	r.Detail, _ = p.detail.Load().(string)
+	if done > 0 && r.Done < r.Total {
+		const longest = 1 << 62 // a Duration holds no more
+		r.Left = time.Duration(min(float64(r.Elapsed)*float64(r.Total-r.Done)/float64(done), longest))
+	}
+	return r
+}
