@@ -11,8 +11,8 @@ import (
 	"github.com/orient/orient/cuda/internal/driver"
 	"github.com/orient/orient/cuda/internal/kernels"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/graph/conformance"
 	"github.com/orient/orient/graph/cpu"
-	"github.com/orient/orient/internal/conformance"
 )
 
 var reference = cpu.Backend{Threads: 1}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 )
 
 // The faults are planted in one copy of the kernels, and STANDIN_FAULT picks one as they run.

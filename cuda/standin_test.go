@@ -13,7 +13,7 @@ import (
 
 	"github.com/orient/orient/cuda/internal/library"
 	"github.com/orient/orient/graph"
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 )
 
 var standin struct {

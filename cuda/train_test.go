@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/orient/orient/graph"
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 )
 
 func TestASmallNetworkTakesTwoLaunchesAndNoTransfers(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/orient/orient/graph"
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 )
 
 // A mirroring network with tied weights and a skip connection: y = x + tanh(x W' + b) W.

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 )
 
 // mpirun is the command line that runs orient on real local ranks.

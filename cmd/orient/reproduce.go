@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient/cmd/orient/internal/reproduce"
 	"github.com/orient/orient/internal/report"
-	"github.com/orient/orient/internal/reproduce"
 )
 
 func init() { commands = append(commands, reproduceCommand) }

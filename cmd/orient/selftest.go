@@ -10,7 +10,7 @@ import (
 
 	"github.com/orient/orient/cuda"
 	"github.com/orient/orient/graph"
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 )
 
 func init() { commands = append(commands, selftestCommand) }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 	"github.com/orient/orient/models"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/orient/orient/graph"
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 )
 
 func TestConformance(t *testing.T) {

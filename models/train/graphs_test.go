@@ -13,7 +13,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/orient/orient/graph"
-	"github.com/orient/orient/internal/conformance"
+	"github.com/orient/orient/graph/conformance"
 	"github.com/orient/orient/models/train"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/graph/conformance"
 	"github.com/orient/orient/graph/cpu"
-	"github.com/orient/orient/internal/conformance"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/train"
 )
