@@ -2,8 +2,9 @@ package graph
 
 import (
 	"fmt"
-	"math"
 	"slices"
+
+	"github.com/orient/orient/internal/activation"
 )
 
 // Activation is the function f of a unit that computes f(gain * z).
@@ -16,29 +17,21 @@ const (
 	HardTanh
 )
 
-var activationNames = []string{"linear", "tanh", "hardtanh"}
+var activationNames = activation.Names()
+
+// function returns the activation's definition. A value with none is taken as Linear.
+func (a Activation) function() activation.Function {
+	if int(a) >= len(activation.All) {
+		a = Linear
+	}
+	return activation.All[a]
+}
 
 // At returns f(z).
-func (a Activation) At(z float64) float64 {
-	switch a {
-	case Tanh:
-		return math.Tanh(z)
-	case HardTanh:
-		return max(-1, min(z, 1))
-	}
-	return z
-}
+func (a Activation) At(z float64) float64 { return a.function().At(z) }
 
 // slope returns f'(z) from y = f(z), so that z need not be kept.
-func (a Activation) slope(y float64) float64 {
-	switch {
-	case a == Tanh:
-		return 1 - y*y
-	case a == HardTanh && math.Abs(y) >= 1:
-		return 0
-	}
-	return 1
-}
+func (a Activation) slope(y float64) float64 { return a.function().Slope(y) }
 
 func (a Activation) String() string { return name(activationNames, a) }
 

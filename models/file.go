@@ -1,149 +1,41 @@
 package models
 
-import (
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"maps"
-	"os"
-	"slices"
-	"strconv"
+import "github.com/orient/orient/internal/modelfile"
 
-	"github.com/nlpodyssey/safetensors"
-
-	"github.com/orient/orient/internal/atomicfile"
-	"github.com/orient/orient/internal/memory"
-)
-
-// FormatVersion is the version of the files that this release writes.
-const FormatVersion = 1
+// FormatVersion is the version of the files that this release writes. It reads every version up to it.
+const FormatVersion = modelfile.Version
 
 // File is the container of every kind of model: one safetensors file whose
 // metadata holds the format version, the kind, a JSON description and a checksum.
-type File struct {
-	Kind string
+//
+// Its field Kind says what it holds, and its methods are:
+//
+//	Save(path string, description any) error     // writes it atomically, with the description as JSON
+//	Describe(kind string, description any) error // checks the kind, and reads the description
+//	Damaged(cause error) error                   // words a fault in its contents, if any, for its user
+//	Version() int                                // the version of the format in which it was written
+type File = modelfile.File
 
-	path, description string
-	tensors           map[string]tensor
+// Element is a type of number that a File can hold.
+type Element interface {
+	float32 | float64 | int32 | uint8 | uint64
 }
 
 // NewFile returns an empty file, to be filled by [Put].
-func NewFile(kind string) *File { return &File{Kind: kind, tensors: map[string]tensor{}} }
+func NewFile(kind string) *File { return modelfile.New(kind) }
 
-// Save writes the file atomically, with a description that is stored as JSON.
-func (f *File) Save(path string, description any) error {
-	text, err := json.Marshal(description)
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	metadata := map[string]string{"format": "orient", "version": strconv.Itoa(FormatVersion), "kind": f.Kind, "description": string(text)}
-	metadata["checksum"] = f.checksum(metadata)
-	return atomicfile.Write(path, func(w io.Writer) error { return safetensors.SerializeToWriter(f.tensors, metadata, w) })
-}
-
-// checksum is the SHA-256 of all else that a file says; docs/model-file.md defines it.
-func (f *File) checksum(metadata map[string]string) string {
-	h := sha256.New()
-	for _, key := range []string{"version", "kind", "description"} {
-		fmt.Fprintln(h, metadata[key])
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.tensors)) {
-		t := f.tensors[name]
-		fmt.Fprintln(h, name, t.dtype, t.shape)
-		h.Write(t.data)
-	}
-	return fmt.Sprintf("%x", h.Sum(nil))
-}
-
-// IsFile reports whether path begins as a safetensors file does: a length under 2^32, then JSON.
-func IsFile(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false // reading a pipe would consume it
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = f.Close() }()
-	var start [9]byte
-	_, err = io.ReadFull(f, start[:])
-	return err == nil && hasHeader(start[:])
-}
-
-func hasHeader(data []byte) bool { return len(data) >= 9 && string(data[4:9]) == "\x00\x00\x00\x00{" }
+// IsFile reports whether path begins as a safetensors file does.
+func IsFile(path string) bool { return modelfile.IsFile(path) }
 
 // ReadFile reads a model file of any kind and verifies its checksum.
-func ReadFile(path string) (*File, error) {
-	if info, err := os.Stat(path); err == nil {
-		if err := memory.Check(2*float64(info.Size()), "reading "+path, "use a machine with more"); err != nil {
-			return nil, err
-		}
-	}
-	data, err := os.ReadFile(path)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read the model %s: %w", path, cause.Err)
-	} else if err != nil {
-		return nil, err
-	}
-	return parseFile(path, data)
+func ReadFile(path string) (*File, error) { return modelfile.Read(path) }
+
+// Put stores a copy of data in a file, as a tensor of the given shape.
+func Put[E Element](f *File, name string, data []E, shape ...int) {
+	modelfile.Put(f, name, data, shape...)
 }
 
-func parseFile(path string, data []byte) (*File, error) {
-	f := &File{path: path, tensors: map[string]tensor{}}
-	foreign := fmt.Errorf("%s is not an orient model file; write one with --out", path)
-	if !hasHeader(data) {
-		return nil, foreign
-	}
-	metadata, err := f.parseTensors(data)
-	if err != nil {
-		return nil, f.Damaged(err)
-	}
-	if metadata["format"] != "orient" {
-		return nil, foreign
-	}
-	if version, err := strconv.Atoi(metadata["version"]); err == nil && version > FormatVersion {
-		return nil, fmt.Errorf("%s has format version %d and this orient reads up to %d; upgrade orient", path, version, FormatVersion)
-	}
-	if metadata["checksum"] != f.checksum(metadata) {
-		return nil, f.Damaged(errors.New("its checksum does not match"))
-	}
-	f.Kind, f.description = metadata["kind"], metadata["description"]
-	return f, nil
-}
-
-// parseTensors fills the file's tensors and returns its metadata.
-func (f *File) parseTensors(data []byte) (_ map[string]string, err error) {
-	defer func() { // the library trusts some of a header's numbers
-		if recover() != nil {
-			err = errors.New("its header is malformed")
-		}
-	}()
-	size, header, err := safetensors.ReadMetadata(data)
-	if err != nil {
-		return nil, fmt.Errorf("it is cut short or its header is malformed: %w", err)
-	}
-	body := data[8+size:]
-	for name, info := range header.Tensors() {
-		f.tensors[name] = tensor{info.DType, info.Shape, body[info.DataOffsets[0]:info.DataOffsets[1]]}
-	}
-	return header.Metadata(), nil
-}
-
-// Describe reads the file's description, after checking its kind.
-func (f *File) Describe(kind string, description any) error {
-	if f.Kind != kind {
-		return fmt.Errorf("%s holds a model of kind %q, and one of kind %q is needed here", f.path, f.Kind, kind)
-	}
-	return f.Damaged(json.Unmarshal([]byte(f.description), description))
-}
-
-// Damaged turns what is wrong with the file's contents, if anything, into an error for its user.
-func (f *File) Damaged(cause error) error {
-	if cause == nil {
-		return nil
-	}
-	return fmt.Errorf("%s is damaged (%w); restore it from a copy or make it again", f.path, cause)
+// Get returns a copy of a tensor and its shape, which must have dims sides.
+func Get[E Element](f *File, name string, dims int) (data []E, shape []int, err error) {
+	return modelfile.Get[E](f, name, dims)
 }

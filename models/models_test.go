@@ -3,6 +3,7 @@ package models
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/internal/modelfile"
 )
 
 func must[T any](value T, err error) T {
@@ -38,7 +40,7 @@ func saved(tb testing.TB, c *Classifier) []byte {
 }
 
 func decode(data []byte) (*Classifier, error) {
-	f, err := parseFile("model", data)
+	f, err := modelfile.Parse("model", data)
 	if err != nil {
 		return nil, err
 	}
@@ -135,28 +137,32 @@ func TestEveryCutAndAlterationIsNoticed(t *testing.T) {
 	if _, err := decode(append(data, 0)); err == nil {
 		t.Error("opened with a byte appended")
 	}
-	newer := bytes.Replace(data, []byte(`"version":"1"`), []byte(`"version":"9"`), 1)
+	newer := bytes.Replace(data, []byte(`"version":"2"`), []byte(`"version":"9"`), 1)
 	if _, err := decode(newer); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("a newer format gave %v", err)
 	}
 }
 
-// FuzzClassifier skips the checksum, which would otherwise stop every change at the door.
+// FuzzClassifier changes the description and signs it anew, since the checksum would stop every change at the door.
 func FuzzClassifier(f *testing.F) {
-	f.Add(saved(f, small(2, 3, 2)))
+	model := small(2, 3, 2)
+	description := must(json.Marshal(classifierDescription{Schema: model.Schema, Layers: model.Network.Layers}))
+	f.Add(saved(f, model), description)
 	rows := square().Test.Subset([]int32{0, 1})
-	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = parseFile("model", data)
-		file := NewFile(ClassifierKind)
-		metadata, err := file.parseTensors(data)
+	f.Fuzz(func(t *testing.T, data, description []byte) {
+		_, _ = decode(data)
+		file, path := NewFile(ClassifierKind), filepath.Join(t.TempDir(), "model")
+		model.Network.Put(file, "")
+		if file.Save(path, json.RawMessage(description)) != nil {
+			return
+		}
+		c, err := LoadClassifier(path)
 		if err != nil {
 			return
 		}
-		file.description = metadata["description"]
-		if c, err := DecodeClassifier(file); err == nil {
-			if classes, err := c.Predict(t.Context(), cpu.Backend{}, rows); err == nil && int(classes[0]) >= len(c.Schema.Classes) {
-				t.Errorf("class %d of %d", classes[0], len(c.Schema.Classes))
-			}
+		classes, err := c.Predict(t.Context(), cpu.Backend{}, rows)
+		if err == nil && int(classes[0]) >= len(c.Schema.Classes) {
+			t.Errorf("class %d of %d", classes[0], len(c.Schema.Classes))
 		}
 	})
 }

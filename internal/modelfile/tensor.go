@@ -1,4 +1,4 @@
-package models
+package modelfile
 
 import (
 	"encoding/binary"
