@@ -14,6 +14,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/internal/bounds"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/internal/linear"
 )
@@ -94,14 +95,14 @@ func TestBoundsHoldEveryBackendsOutput(t *testing.T) {
 			if err := n.Perturb(1, uint64(i)); err != nil {
 				t.Fatal(err)
 			}
-			layers, values := newIntervalLayers(n), newIntervals(n.Architecture())
+			intervals := must(newIntervals(n))
 			for _, b := range backends {
 				y := must(n.Apply(t.Context(), b, x))
 				for row := range x.Rows {
-					finite, out := enclose(layers, values, x.Row(row)), values[4]
+					out, finite := intervals.Enclose(bounds.Box{Centre: widen(x.Row(row)), Radius: make([]float64, 6)})
 					for j, v := range y.Row(row) {
-						if !finite || !(math.Abs(float64(v)-out.centre[j]) <= out.radius[j]) || gain < 1 && out.radius[j] > 1e-3 {
-							t.Fatalf("%v at gain %g on %+v: %g, and the bound is %g +- %g", activation, gain, b, v, out.centre[j], out.radius[j])
+						if !finite || !(math.Abs(float64(v)-out.Centre[j]) <= out.Radius[j]) || gain < 1 && out.Radius[j] > 1e-3 {
+							t.Fatalf("%v at gain %g on %+v: %g, and the bound is %g +- %g", activation, gain, b, v, out.Centre[j], out.Radius[j])
 						}
 					}
 				}
