@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/orient/orient/graph/conformance"
+	"github.com/orient/orient/internal/kernels"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/autoencoder"
+)
+
+// The release that wrote format 1 ran each command below twice, with its default settings: once stopped by
+// Ctrl-C, for NAME.safetensors, and once to the end, for NAME.finished.safetensors. Never write them again.
+// The two tables are made up. One has an index, an ID, text, gaps and a skewed column, and the other
+// has enough rows for a soft start to hold some out.
+const stoppedFolder = "testdata/stopped1/"
+
+func TestRunsStoppedInFormat1ResumeToTheirOwnResult(t *testing.T) {
+	for _, run := range []struct {
+		name, command string
+		step, steps   int
+	}{
+		{"soft", "train " + stoppedFolder + "patients.csv", 400, 1000},
+		{"soft-validated", "train " + stoppedFolder + "spots.csv", 693, 1890},
+		{"random", "train cubes:dim=3,levels=2 --arch 3-9-64-4", 1600, 4000},
+		{"random-table", "train " + stoppedFolder + "spots.csv --init random", 1602, 4005},
+		{"exact", "train cubes:dim=3,levels=2", 200, 500},
+		{"autoencoder", "autoencode cubes:dim=4,levels=1", 4800, 12000},
+	} {
+		t.Run(run.name, func(t *testing.T) {
+			if strings.HasPrefix(run.name, "soft") && kernels.Available()[0].Name == "go" {
+				t.Skip("a soft start has the same bits on AVX2 and AVX-512, but not with the plain Go kernels")
+			}
+			stored := stoppedFolder + run.name
+			checkpoint, out := filepath.Join(t.TempDir(), "checkpoint"), filepath.Join(t.TempDir(), "model")
+			err := os.WriteFile(checkpoint, []byte(contents(t, stored+".safetensors")), 0o600)
+			if err != nil {
+				t.Fatal(err)
+			}
+			args := append(strings.Fields(run.command), "--device=cpu", "--checkpoint", checkpoint, "--resume", "--out", out)
+			// The second time, the checkpoint is the one that the first wrote at its end, in today's format.
+			for _, step := range []int{run.step, run.steps} {
+				status, _, notes := invoke(t, args...)
+				if status != 0 || !strings.Contains(notes, fmt.Sprintf("resuming at step %d of %d", step, run.steps)) {
+					t.Fatalf("from step %d: status %d\n%s", step, status, notes)
+				}
+				checkSameWeights(t, out, stored+".finished.safetensors")
+			}
+		})
+	}
+}
+
+// checkSameWeights allows for the rounding of another processor's kernels. Over the autoencoder's 7,200
+// remaining steps, that moves the release's own weights by 1.5e-4 of the largest.
+func checkSameWeights(t *testing.T, path, reference string) {
+	t.Helper()
+	mirror, err := autoencoder.Load(reference)
+	if err != nil {
+		got, want := loaded(t, models.LoadClassifier, path), loaded(t, models.LoadClassifier, reference)
+		err = conformance.Close("weights", got.Network.Weights(), want.Network.Weights(), conformance.Tolerance)
+	} else {
+		got := loaded(t, autoencoder.Load, path)
+		err = conformance.Close("weights", got.Network.Weights(), mirror.Network.Weights(), 1e-3)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func loaded[M any](t *testing.T, load func(string) (M, error), path string) M {
+	t.Helper()
+	model, err := load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
