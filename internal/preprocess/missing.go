@@ -1,0 +1,55 @@
+package preprocess
+
+import "slices"
+
+// IsMissingText reports whether a cell of a text column is a usual way to write a missing value.
+func IsMissingText(text []byte) bool {
+	switch string(text) {
+	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "null", "NULL", `\N`:
+		return true
+	}
+	return false
+}
+
+// IsMissingNumber is IsMissingText for a column of numbers, where more words can mean nothing else.
+func IsMissingNumber(text []byte) bool {
+	return IsMissingText(text) || isWord(text, "na", "n/a", "nan", "-nan", "null", "none")
+}
+
+// IsPlaceholder reports whether text stands where a number or an instant is wanting: a dash,
+// the full stop of SAS and Stata, or the NaT of pandas. Among words it may be a value.
+func IsPlaceholder(text []byte) bool {
+	return isWord(text, "-", "--", "–", "—", ".", "nat", "<na>", "#n/a")
+}
+
+// MissingWords are the user's own marks for a missing value.
+type MissingWords struct {
+	words   []string
+	numbers []float64 // the words that are numbers, so that -999 finds -999.0 too
+}
+
+// NewMissingWords takes the words as they were typed.
+func NewMissingWords(words []string) MissingWords {
+	m := MissingWords{words: words}
+	for _, word := range words {
+		if x, ok := (Notation{}).Precise([]byte(word)); ok {
+			m.numbers = append(m.numbers, x)
+		}
+	}
+	return m
+}
+
+// Spell reports whether text is one of the words.
+func (m MissingWords) Spell(text []byte) bool {
+	for _, word := range m.words {
+		if word == string(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// Has reports whether a cell has the spelling or the value of one of the words.
+func (m MissingWords) Has(cell Cell) bool {
+	return cell.Text != nil && m.Spell(cell.Text) || cell.Kind == Number && slices.Contains(m.numbers, cell.Number)
+}
