@@ -20,7 +20,7 @@ need() {
 
 # need_peers installs the Python that orient is compared with and checked by, in $peers.
 need_peers() {
-  need peers python=3.12 pytorch-cpu scikit-learn scipy onnxruntime onnx safetensors ruff mypy
+  need peers python=3.12 pytorch-cpu scikit-learn scipy onnxruntime onnx onnxscript skl2onnx safetensors ruff mypy
   # shellcheck disable=SC2034
   peers=$ORIENT_TOOLS/peers/bin
 }
