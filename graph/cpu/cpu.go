@@ -71,7 +71,7 @@ func (b Backend) prepare(job graph.Job) (*engine, error) {
 	if err := job.Check(); err != nil {
 		return nil, err
 	}
-	plan, err := graph.Lower(job.Model)
+	plan, err := graph.Compile(job.Model)
 	if err != nil {
 		return nil, err
 	}

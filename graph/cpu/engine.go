@@ -23,8 +23,9 @@ type engine struct {
 	sums    []orderedSum
 	kernels *kernels.Set
 	layouts []layout
-	size    int // of each buffer that the layouts describe
-	grain   int // shards are cut at multiples of this many rows
+	sparse  *sparseLayer // nil unless the plan has one
+	size    int          // of each buffer that the layouts describe
+	grain   int          // shards are cut at multiples of this many rows
 
 	weights, m, v []float32
 	gradients     [][]float32 // by shard
@@ -44,7 +45,8 @@ type span struct{ param, from, to int }
 
 func newEngine(job graph.Job, plan *graph.Plan, set *kernels.Set, threads int) *engine {
 	e := &engine{job: job, plan: plan, sums: orderSums(plan.Sums), kernels: set, grain: block}
-	e.layouts, e.size = newLayouts(plan.Params)
+	e.layouts, e.size = newLayouts(plan)
+	e.sparse = newSparseLayer(plan)
 	threads = min(threads, maxShards)
 	if job.Batch > 0 {
 		// A power of two, so that the usual numbers of threads get equal shares.
@@ -75,7 +77,7 @@ func (e *engine) bytes() float64 {
 	if e.job.Batch > 0 {
 		buffers = 3 + len(e.gradients)
 	}
-	return 4*float64(buffers)*float64(e.size) + float64(len(e.tiles))*e.tileBytes()
+	return 4*float64(buffers)*float64(e.size) + float64(len(e.tiles))*e.tileBytes() + e.sparse.bytes(e.job.Batch)
 }
 
 func (e *engine) allocate() error {
@@ -89,6 +91,10 @@ func (e *engine) allocate() error {
 	}
 	e.weights = kernels.Aligned(e.size)
 	pack(e.layouts, e.weights, e.job.Weights)
+	if e.sparse != nil {
+		e.sparse.allocate(e.job.Batch)
+		e.sparse.load(graph.State{Weights: e.job.Weights})
+	}
 	e.job.Weights = nil
 	if e.job.Batch > 0 {
 		e.m, e.v = kernels.Aligned(e.size), kernels.Aligned(e.size)
@@ -119,6 +125,7 @@ func (e *engine) Weights(weights []float32) error {
 		return err
 	}
 	unpack(e.layouts, e.weights, weights)
+	e.sparse.store(graph.State{Weights: weights})
 	return nil
 }
 
@@ -130,7 +137,9 @@ func (e *engine) State() (graph.State, error) {
 		}
 		return flat
 	}
-	return graph.State{Step: e.step, Weights: export(e.weights), M: export(e.m), V: export(e.v)}, nil
+	s := graph.State{Step: e.step, Weights: export(e.weights), M: export(e.m), V: export(e.v)}
+	e.sparse.store(s)
+	return s, nil
 }
 
 func (e *engine) Restore(s graph.State) error {
@@ -143,8 +152,11 @@ func (e *engine) Restore(s graph.State) error {
 		pack(e.layouts, e.m, s.M)
 		pack(e.layouts, e.v, s.V)
 	}
+	e.sparse.load(s)
 	return nil
 }
+
+func (e *engine) Refill(data graph.Data) error { return e.job.Refill(data) }
 
 func (e *engine) Close() error {
 	e.pool.close()

@@ -19,13 +19,18 @@ type layout struct {
 	offset       int
 	height, span int  // the sides down and across the lanes
 	flipped      bool // whether the Param's rows, not its columns, lie across the lanes
+	elsewhere    int  // the size of a Param that the sparse layer holds, which has no place here
 }
 
-func newLayouts(params []graph.Param) (layouts []layout, size int) {
+func newLayouts(plan *graph.Plan) (layouts []layout, size int) {
 	// The side across the lanes is padded, and transposing it costs about six more
 	// rows. A single vector needs a load for every product, and so costs as two.
 	cost := func(height, span int) int { return (height + 6) * max(kernels.Pad(span), 2*kernels.Lanes) }
-	for _, p := range params {
+	for i, p := range plan.Params {
+		if plan.Sparse.Holds(i) {
+			layouts = append(layouts, layout{offset: size, elsewhere: p.Size()})
+			continue
+		}
 		l := layout{offset: size, height: p.Rows, span: p.Cols}
 		if p.Rows > 1 && cost(p.Cols, p.Rows) < cost(p.Rows, p.Cols) {
 			l = layout{offset: size, height: p.Cols, span: p.Rows, flipped: true}
@@ -57,7 +62,7 @@ func pair(layouts []layout, buffer, flat []float32, f func(stored, flat *float32
 				}
 			}
 		}
-		flat = flat[l.height*l.span:]
+		flat = flat[l.height*l.span+l.elsewhere:]
 	}
 }
 

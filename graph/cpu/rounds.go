@@ -18,10 +18,11 @@ type round struct {
 }
 
 // shard returns the rows of a shard: an even share of the round's grains.
-func (e *engine) shard(i int) []int32 {
+func (e *engine) shard(i int) []int32 { return e.round.rows[e.shardStart(i):e.shardStart(i+1)] }
+
+func (e *engine) shardStart(i int) int {
 	r := &e.round
-	grains := e.grainsIn(len(r.rows))
-	return r.rows[i*grains/r.shards*e.grain : min((i+1)*grains/r.shards*e.grain, len(r.rows))]
+	return min(i*e.grainsIn(len(r.rows))/r.shards*e.grain, len(r.rows))
 }
 
 // enter makes the caller's thread compute as the pool's do, until leave.
@@ -54,8 +55,8 @@ func (e *engine) Gradient(gradient []float32, rows []int32, total int) error {
 	if err := e.job.CheckGradient(gradient, rows, total); err != nil {
 		return err
 	}
+	clear(gradient)
 	if len(rows) == 0 {
-		clear(gradient)
 		return nil
 	}
 	defer leave(enter())
@@ -63,6 +64,9 @@ func (e *engine) Gradient(gradient []float32, rows []int32, total int) error {
 	e.pool.run(len(e.spans), e.shareUpdate(), func(t *tile, i int) { t.addShards(t.spans[i]) })
 	e.governor.observe(len(rows), time.Since(e.governor.began))
 	unpack(e.layouts, e.gradients[0], gradient)
+	if e.sparse != nil {
+		e.exportSparseGradient(gradient)
+	}
 	return nil
 }
 
@@ -72,6 +76,9 @@ func (e *engine) Update(gradient []float32, rate float32) error {
 	}
 	defer leave(enter())
 	pack(e.layouts, e.gradients[0], gradient)
+	if e.sparse != nil {
+		e.sparse.give(gradient)
+	}
 	e.round.shards = 1
 	e.update(rate)
 	return nil
@@ -81,6 +88,9 @@ func (e *engine) Update(gradient []float32, rate float32) error {
 func (e *engine) differentiate(rows []int32, total int) {
 	e.governor.began = time.Now()
 	e.loss += e.overShards(rows, total, len(e.gradients), !e.governor.alone, (*tile).differentiateShard).Loss
+	if e.sparse != nil {
+		e.sparse.batch.link()
+	}
 }
 
 // overShards runs a task for each of at most limit shards of rows, and adds their scores in order.
@@ -100,6 +110,7 @@ func (t *tile) differentiateShard(shard int) {
 	rows := t.shard(shard)
 	for from := 0; from < len(rows); from += block {
 		t.load(rows[from:min(from+block, len(rows))])
+		t.woken.shard, t.woken.row = shard, t.shardStart(shard)+from
 		score.Loss += t.run(t.plan.Steps, t.round.total)
 		t.addSums(t.gradients[shard], from == 0)
 	}
@@ -115,6 +126,9 @@ func (e *engine) update(rate float32) {
 	e.step++
 	e.job.Optimizer.Fill(e.coefficients, e.step, rate)
 	e.pool.run(len(e.spans), e.shareUpdate(), (*tile).updateSpan)
+	if e.sparse != nil {
+		e.updateSparse()
+	}
 }
 
 // addShards adds a span of every shard's gradient to the first's.
@@ -127,16 +141,23 @@ func (e *engine) addShards(s span) []float32 {
 }
 
 func (t *tile) updateSpan(i int) {
-	s, apply := t.spans[i], t.kernels.Adam
-	if t.job.Optimizer.Method == graph.SGD {
-		apply = t.kernels.SGD
+	s := t.spans[i]
+	t.descend(s.param, t.weights[s.from:s.to], t.m[s.from:s.to], t.v[s.from:s.to], t.addShards(s))
+}
+
+// descend takes the optimiser's step for some weights of a Param.
+func (e *engine) descend(param int, weights, m, v, gradient []float32) {
+	apply, c := e.kernels.Adam, &e.coefficients[param]
+	if e.job.Optimizer.Method == graph.SGD {
+		apply = e.kernels.SGD
 	}
-	c := &t.coefficients[s.param]
-	apply(t.weights[s.from:s.to], t.m[s.from:s.to], t.v[s.from:s.to], t.addShards(s), c.Keep, c.Step, c.Beta1, c.Beta2, c.Epsilon)
+	apply(weights, m, v, gradient, c.Keep, c.Step, c.Beta1, c.Beta2, c.Epsilon)
 }
 
 // worthSharing reports whether a forward pass over rows outlasts waking a thread.
-func (e *engine) worthSharing(rows int) bool { return float64(rows)*float64(e.size) > 1e7 }
+func (e *engine) worthSharing(rows int) bool {
+	return float64(rows)*float64(e.size) > 1e7 || e.sparse != nil && rows > block
+}
 
 func (e *engine) Score(rows []int32) (graph.Score, error) {
 	if err := e.job.CheckRows(rows); err != nil {

@@ -15,6 +15,10 @@ func (t *tile) run(steps []graph.Step, total int) (loss float64) {
 			}
 		case graph.Add:
 			t.kernels.Add(t.value(s.Out), t.value(s.In), t.value(s.With))
+		case graph.Sparse:
+			t.sparseForward(s)
+		case graph.SparseGradient:
+			t.sparseBackward(s)
 		case graph.Compare:
 			if l := t.compare(s, total); s.Total {
 				loss += l

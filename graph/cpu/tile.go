@@ -14,12 +14,16 @@ type tile struct {
 	discarded   []float32   // a loss's gradient, when the step does not want it
 	terms       [2][block]float32
 	product     kernels.Product
+	woken       woken // used only with a sparse layer
 }
 
 func newTile(e *engine) *tile {
 	t := &tile{engine: e, staging: kernels.Aligned(block * block), discarded: kernels.Aligned(e.job.Model.Outputs * block)}
 	for _, width := range e.plan.Widths {
 		t.values = append(t.values, kernels.Aligned(kernels.Pad(width)*block))
+	}
+	if e.sparse != nil {
+		t.woken.allocate(e.sparse)
 	}
 	return t
 }

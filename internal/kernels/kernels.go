@@ -18,6 +18,7 @@ type Set struct {
 	Name string
 
 	multiply func(*Product)
+	pickedRows
 
 	// Scale, Tanh and HardTanh write dst = f(gain x).
 	Scale, Tanh, HardTanh func(dst, x []float32, gain float32)

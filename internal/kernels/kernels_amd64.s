@@ -1929,6 +1929,80 @@ DATA f3f000000<>+48(SB)/8, $0x3f0000003f000000
 DATA f3f000000<>+56(SB)/8, $0x3f0000003f000000
 GLOBL f3f000000<>(SB), RODATA|NOPTR, $64
 
+// func dotsAVX512(dst []float32, matrix []float32, stride int, picks []int32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·dotsAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+80(FP), CX
+	MOVQ x_len+88(FP), DX
+	MOVQ matrix_base+24(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ picks_base+56(FP), DI
+	MOVQ picks_len+64(FP), R8
+	MOVQ $0x00000000, R9
+
+pick:
+	MOVLQSX (DI)(R9*4), R10
+	IMULQ   SI, R10
+	ADDQ    BX, R10
+	VXORPS  Z0, Z0, Z0
+	MOVQ    $0x00000000, R11
+
+lane:
+	VMOVUPS       (CX)(R11*4), Z1
+	VFMADD231PS   (R10)(R11*4), Z1, Z0
+	ADDQ          $0x00000010, R11
+	CMPQ          R11, DX
+	JLT           lane
+	VEXTRACTF32X8 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
+	VMOVSS        X0, (AX)(R9*4)
+	ADDQ          $0x00000001, R9
+	CMPQ          R9, R8
+	JLT           pick
+	VZEROUPPER
+	RET
+
+// func combineAVX512(dst []float32, matrix []float32, stride int, picks []int32, factors []float32)
+// Requires: AVX, AVX512F
+TEXT ·combineAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ factors_base+80(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ matrix_base+24(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ picks_base+56(FP), DI
+	MOVQ picks_len+64(FP), R8
+	MOVQ $0x00000000, R9
+
+pick:
+	MOVLQSX      (DI)(R9*4), R10
+	IMULQ        SI, R10
+	ADDQ         BX, R10
+	VBROADCASTSS (CX)(R9*4), Z0
+	MOVQ         $0x00000000, R11
+
+lane:
+	VMOVUPS     (AX)(R11*4), Z1
+	VFMADD231PS (R10)(R11*4), Z0, Z1
+	VMOVUPS     Z1, (AX)(R11*4)
+	ADDQ        $0x00000010, R11
+	CMPQ        R11, DX
+	JLT         lane
+	ADDQ        $0x00000001, R9
+	CMPQ        R9, R8
+	JLT         pick
+	VZEROUPPER
+	RET
+
 // func scaleAVX2(dst []float32, x []float32, gain float32)
 // Requires: AVX, AVX2, SSE
 TEXT ·scaleAVX2(SB), NOSPLIT, $0-52
@@ -2287,6 +2361,106 @@ gradients:
 	ADDQ        $0x00000008, R9
 	CMPQ        R9, R8
 	JLT         lane
+	VZEROUPPER
+	RET
+
+// func dotsAVX2(dst []float32, matrix []float32, stride int, picks []int32, x []float32)
+// Requires: AVX, FMA3
+TEXT ·dotsAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+80(FP), CX
+	MOVQ x_len+88(FP), DX
+	MOVQ matrix_base+24(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ picks_base+56(FP), DI
+	MOVQ picks_len+64(FP), R8
+	MOVQ $0x00000000, R9
+
+pick:
+	MOVLQSX (DI)(R9*4), R10
+	IMULQ   SI, R10
+	ADDQ    BX, R10
+	VXORPS  Y0, Y0, Y0
+	MOVQ    $0x00000000, R11
+
+lane:
+	VMOVUPS      (CX)(R11*4), Y1
+	VFMADD231PS  (R10)(R11*4), Y1, Y0
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, DX
+	JLT          lane
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
+	VMOVSS       X0, (AX)(R9*4)
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, R8
+	JLT          pick
+	VZEROUPPER
+	RET
+
+// func combineAVX2(dst []float32, matrix []float32, stride int, picks []int32, factors []float32)
+// Requires: AVX, FMA3
+TEXT ·combineAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ factors_base+80(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ matrix_base+24(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ picks_base+56(FP), DI
+	MOVQ picks_len+64(FP), R8
+	MOVQ $0x00000000, R9
+
+pick:
+	MOVLQSX      (DI)(R9*4), R10
+	IMULQ        SI, R10
+	ADDQ         BX, R10
+	VBROADCASTSS (CX)(R9*4), Y0
+	MOVQ         $0x00000000, R11
+
+lane:
+	VMOVUPS     (AX)(R11*4), Y1
+	VFMADD231PS (R10)(R11*4), Y0, Y1
+	VMOVUPS     Y1, (AX)(R11*4)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, DX
+	JLT         lane
+	ADDQ        $0x00000001, R9
+	CMPQ        R9, R8
+	JLT         pick
+	VZEROUPPER
+	RET
+
+// func prefetch(matrix []float32, stride int, picks []int32)
+// Requires: AVX, MMX+
+TEXT ·prefetch(SB), NOSPLIT, $0-56
+	MOVQ stride+24(FP), AX
+	MOVQ matrix_base+0(FP), CX
+	MOVQ stride+24(FP), DX
+	SHLQ $0x02, DX
+	MOVQ picks_base+32(FP), BX
+	MOVQ picks_len+40(FP), SI
+	MOVQ $0x00000000, DI
+
+pick:
+	MOVLQSX (BX)(DI*4), R8
+	IMULQ   DX, R8
+	ADDQ    CX, R8
+	MOVQ    $0x00000000, R9
+
+line:
+	PREFETCHT1 (R8)(R9*4)
+	ADDQ       $0x00000010, R9
+	CMPQ       R9, AX
+	JLT        line
+	ADDQ       $0x00000001, DI
+	CMPQ       DI, SI
+	JLT        pick
 	VZEROUPPER
 	RET
 

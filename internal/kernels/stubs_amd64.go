@@ -50,6 +50,12 @@ func squaredErrorAVX512(gradient []float32, y []float32, t []float32, squares []
 func softmaxAVX512(gradient []float32, y []float32, t []float32, gap []float32, sum []float32, scale float32)
 
 //go:noescape
+func dotsAVX512(dst []float32, matrix []float32, stride int, picks []int32, x []float32)
+
+//go:noescape
+func combineAVX512(dst []float32, matrix []float32, stride int, picks []int32, factors []float32)
+
+//go:noescape
 func scaleAVX2(dst []float32, x []float32, gain float32)
 
 //go:noescape
@@ -81,6 +87,15 @@ func squaredErrorAVX2(gradient []float32, y []float32, t []float32, squares []fl
 
 //go:noescape
 func softmaxAVX2(gradient []float32, y []float32, t []float32, gap []float32, sum []float32, scale float32)
+
+//go:noescape
+func dotsAVX2(dst []float32, matrix []float32, stride int, picks []int32, x []float32)
+
+//go:noescape
+func combineAVX2(dst []float32, matrix []float32, stride int, picks []int32, factors []float32)
+
+//go:noescape
+func prefetch(matrix []float32, stride int, picks []int32)
 
 //go:noescape
 func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)

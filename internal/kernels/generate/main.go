@@ -19,7 +19,9 @@ func main() {
 		x.addRowSums()
 		x.squaredError()
 		x.softmax()
+		x.pickedRows()
 	}
+	prefetch()
 	transpose()
 	wideTranspose()
 	control()

@@ -11,24 +11,31 @@ func (x isa) addRowSums() {
 	x.begin("addRowSums", "dst, tile []float32, lanes int")
 	dst, tile, lanes := base("dst"), base("tile"), integer("lanes")
 	loop("row", U32(0), U32(1), length("dst"), func(row register) {
-		sum, upper := x.zero(), x.vector()
+		sum := x.zero()
 		loop("lane", U32(0), U32(x.lanes), lanes, func(lane register) { VADDPS(at(tile, lane), sum, sum) })
-		if x.lanes == 16 {
-			VEXTRACTF32X8(Imm(1), sum, upper.AsY())
-			VADDPS(upper.AsY(), sum.AsY(), sum.AsY())
-		}
-		s, u := sum.AsX(), upper.AsX()
-		VEXTRACTF128(Imm(1), sum.AsY(), u)
-		VADDPS(u, s, s)
-		VMOVHLPS(s, s, u)
-		VADDPS(u, s, s)
-		VMOVSHDUP(s, u)
-		VADDSS(u, s, s)
+		s := x.addLanes(sum)
 		VADDSS(at(dst, row), s, s)
 		VMOVSS(s, at(dst, row))
 		LEAQ(at(tile, lanes), tile)
 	})
 	end()
+}
+
+// addLanes adds up the lanes of sum, which it overwrites, and returns the register whose first lane is the total.
+func (x isa) addLanes(sum vector) register {
+	upper := x.vector()
+	if x.lanes == 16 {
+		VEXTRACTF32X8(Imm(1), sum, upper.AsY())
+		VADDPS(upper.AsY(), sum.AsY(), sum.AsY())
+	}
+	s, u := sum.AsX(), upper.AsX()
+	VEXTRACTF128(Imm(1), sum.AsY(), u)
+	VADDPS(u, s, s)
+	VMOVHLPS(s, s, u)
+	VADDPS(u, s, s)
+	VMOVSHDUP(s, u)
+	VADDSS(u, s, s)
+	return s
 }
 
 // column emits a pass down one vector of lanes of a loss's tiles.

@@ -1,0 +1,199 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/kernels"
+)
+
+const (
+	unitsPerTask = 128
+	// refitAfter is how many updates the mean unit gets before the tree is fitted again. Between fits its bounds only rise.
+	refitAfter = 16
+)
+
+// sparseBatch is what a batch leaves for the update. No gradient of the whole layer is ever held:
+// each touched unit sums its own from the rows that woke it, and takes its step at once.
+type sparseBatch struct {
+	inputs, errors kernels.Matrix // by row: the layer's input with a 1 for the bias, and the gradient of its output
+	byShard        [maxShards]struct {
+		visits []visit
+		_      [64]byte // so that threads share no cache line
+	}
+
+	touched []int32   // the units to update
+	visits  []visit   // of all shards, after one that stands for none
+	latest  []int32   // by unit: its last visit
+	given   []float32 // a Model's flat gradient, to be followed in place of the visits
+	updates int       // of units, since the tree was fitted
+}
+
+// visit is a row that woke a unit.
+type visit struct {
+	unit, row int32
+	a, dz     float32
+	earlier   int32 // the unit's visit before this one
+}
+
+// unitUpdate is a thread's room to update units.
+type unitUpdate struct {
+	gradient kernels.Matrix // of one unit
+	rows     []int32
+	a, dz    []float32
+	outgrown []outgrown
+}
+
+// outgrown is a unit whose parent in the tree must be raised to a bias.
+type outgrown struct {
+	unit int32
+	bias float32
+}
+
+func (b *sparseBatch) allocate(l *sparseLayer, rows int) {
+	b.inputs, b.errors = kernels.NewMatrix(rows, l.inputs+1), kernels.NewMatrix(rows, l.outputs)
+	b.latest = make([]int32, l.units)
+}
+
+// record keeps a tile's rows and visits.
+func (b *sparseBatch) record(w *woken, rows int) {
+	copy(b.inputs.Data[w.row*b.inputs.Stride:], w.narrow.Data[:rows*b.inputs.Stride])
+	copy(b.errors.Data[w.row*b.errors.Stride:], w.wide.Data[:rows*b.errors.Stride])
+	visits := b.byShard[w.shard].visits
+	for row := range rows {
+		for i := w.starts[row]; i < w.starts[row+1]; i++ {
+			visits = append(visits, visit{unit: w.units[i], row: int32(w.row + row), a: w.a[i], dz: w.dz[i]})
+		}
+	}
+	b.byShard[w.shard].visits = visits
+}
+
+// forget leaves no unit touched.
+func (b *sparseBatch) forget() {
+	for _, unit := range b.touched {
+		b.latest[unit] = 0
+	}
+	b.touched, b.visits, b.given = b.touched[:0], append(b.visits[:0], visit{}), nil
+}
+
+// link chains each unit's visits in the order of the rows, whichever threads made them.
+func (b *sparseBatch) link() {
+	b.forget()
+	for shard := range b.byShard {
+		for _, v := range b.byShard[shard].visits {
+			v.earlier = b.latest[v.unit]
+			if v.earlier == 0 {
+				b.touched = append(b.touched, v.unit)
+			}
+			b.latest[v.unit] = int32(len(b.visits))
+			b.visits = append(b.visits, v)
+		}
+		b.byShard[shard].visits = b.byShard[shard].visits[:0]
+	}
+}
+
+// give makes the next update follow a Model's flat gradient, and touch the units that have any.
+func (l *sparseLayer) give(gradient []float32) {
+	b := &l.batch
+	b.forget()
+	b.given = gradient
+	touch := func(unit int) {
+		if b.latest[unit] == 0 {
+			b.latest[unit], b.touched = 1, append(b.touched, int32(unit))
+		}
+	}
+	for i, g := range gradient[l.offsets[l.Weight]:][:l.units*l.inputs] {
+		if g != 0 {
+			touch(i / l.inputs)
+		}
+	}
+	for _, byUnit := range [][]float32{
+		gradient[l.offsets[l.Bias]:][:l.units], gradient[l.offsets[l.Next]:][:l.outputs*l.units],
+	} {
+		for i, g := range byUnit {
+			if g != 0 {
+				touch(i % l.units)
+			}
+		}
+	}
+}
+
+// unitGradient returns the gradient of a touched unit, in the thread's own room.
+func (t *tile) unitGradient(unit int) (incoming, outgoing []float32) {
+	l, b, u := t.sparse, &t.sparse.batch, &t.woken.update
+	clear(u.gradient.Data)
+	incoming, outgoing = u.gradient.Data[:l.incomingWidth()], u.gradient.Data[l.incomingWidth():]
+	if b.given != nil {
+		l.transfer(func(int) (_, _ []float32) { return incoming, outgoing }, b.given, unit, unit+1, false)
+		return incoming, outgoing
+	}
+	u.rows, u.a, u.dz = u.rows[:0], u.a[:0], u.dz[:0]
+	for i := b.latest[unit]; i != 0; i = b.visits[i].earlier {
+		v := &b.visits[i]
+		u.rows, u.a, u.dz = append(u.rows, v.row), append(u.a, v.a), append(u.dz, v.dz)
+	}
+	t.kernels.Combine(incoming, b.inputs, u.rows, u.dz)
+	t.kernels.Combine(outgoing, b.errors, u.rows, u.a)
+	return incoming, outgoing
+}
+
+// exportSparseGradient writes the touched units' gradients into a Model's flat one, which must hold zeros.
+func (e *engine) exportSparseGradient(gradient []float32) {
+	for _, unit := range e.sparse.batch.touched {
+		e.sparse.transfer(e.tiles[0].unitGradient, gradient, int(unit), int(unit)+1, true)
+	}
+}
+
+// updateSparse takes a step for every touched unit, and mends the tree.
+func (e *engine) updateSparse() {
+	l, b := e.sparse, &e.sparse.batch
+	e.pool.run((len(b.touched)+unitsPerTask-1)/unitsPerTask, !e.governor.alone, (*tile).updateUnits)
+	for _, t := range e.tiles {
+		for _, o := range t.woken.update.outgrown {
+			l.tree.raise(o.unit, o.bias)
+		}
+		t.woken.update.outgrown = t.woken.update.outgrown[:0]
+	}
+	b.updates += len(b.touched)
+	if b.updates > refitAfter*l.units {
+		b.updates = 0
+		l.tree.fit()
+	}
+}
+
+func (t *tile) updateUnits(task int) {
+	const ahead = 2 // units whose memory is on its way while one is updated
+	l, u := t.sparse, &t.woken.update
+	units := l.batch.touched[task*unitsPerTask:]
+	for i, unit := range units[:min(unitsPerTask, len(units))] {
+		if i+ahead < len(units) {
+			for _, m := range [...]*kernels.Matrix{&l.m, &l.v, &l.outgoing, &l.tree.rows} {
+				t.kernels.Prefetch(*m, units[i+ahead:][:1])
+			}
+		}
+		t.updateUnit(int(unit))
+		if bias, lacking := l.tree.need(unit); lacking {
+			u.outgrown = append(u.outgrown, outgrown{unit, bias})
+		}
+	}
+}
+
+func (t *tile) updateUnit(unit int) {
+	l := t.sparse
+	gIn, gOut := t.unitGradient(unit)
+	nonzero := func(g float32) bool { return g != 0 }
+	if !slices.ContainsFunc(gOut, nonzero) && !slices.ContainsFunc(gIn, nonzero) {
+		return
+	}
+	incoming, outgoing := l.weights(unit)
+	m, v, bias := l.m.Row(unit), l.v.Row(unit), incoming[l.inputs]
+	t.descend(l.Weight, incoming, m[:len(gIn)], v[:len(gIn)], gIn)
+	t.descend(l.Next, outgoing, m[len(gIn):], v[len(gIn):], gOut)
+	// The bias shares a vector with the weights. Its moments are right, but it has its own rate and decay.
+	c, direction := &t.coefficients[l.Bias], m[l.inputs]
+	if t.job.Optimizer.Method == graph.Adam {
+		direction /= float32(math.Sqrt(float64(v[l.inputs]))) + c.Epsilon
+	}
+	incoming[l.inputs] = c.Keep*bias - c.Step*direction
+}
