@@ -16,7 +16,10 @@ const Tolerance = 1e-4
 // Check runs the case on a backend. Its results must be close to the
 // reference's, and equal to its own, bit for bit, when the work is divided differently.
 func (c Case) Check(backend, reference graph.Backend) error {
-	job := c.Job()
+	return check(backend, reference, c.Job())
+}
+
+func check(backend, reference graph.Backend, job graph.Job) error {
 	want, err := Observe(reference, job)
 	if err != nil {
 		return fmt.Errorf("%s: %w", reference.Name(), err)
