@@ -13,6 +13,8 @@ type Data struct {
 	Targets []float32
 	Labels  []int32
 	Off     float32
+	// RowWeights, unless nil, has a number for each row, which the model's loss reads through [RowWeights].
+	RowWeights []float32
 }
 
 // Job is everything an Engine needs. One that only predicts has no Data, Batch or Optimizer.
@@ -22,6 +24,7 @@ type Job struct {
 	Data      Data
 	Batch     int // the most rows in a step
 	Optimizer Optimizer
+	Seed      uint64 // of the random numbers that the model draws in training
 }
 
 // Rows is the number of rows in the Data.
@@ -52,6 +55,8 @@ func (d Data) check(m *Model) error {
 	case d.Targets != nil && (d.Labels != nil || len(d.Targets) != rows*m.Outputs),
 		d.Targets == nil && len(d.Labels) != rows:
 		return fmt.Errorf("each of the %d rows needs either a label or %d targets", rows, m.Outputs)
+	case d.RowWeights != nil && len(d.RowWeights) != rows:
+		return fmt.Errorf("there are %d weights for %d rows", len(d.RowWeights), rows)
 	}
 	for row, label := range d.Labels {
 		if label < -1 || int(label) >= m.Outputs {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -24,11 +25,19 @@ type Plan struct {
 	Params []Param
 	Widths []int
 	Output int // the value that is the prediction
-	// Steps[:Forward] compute Output, Steps[Forward] totals the loss, and the rest go backward.
+	// Steps[:Forward] compute Output, and read no Target. Those up to [Plan.Scored] go on to the loss,
+	// and the rest go backward. In a Plan from Lower, Steps[Forward] totals the loss.
 	Steps   []Step
 	Forward int
 	Sums    []Sum
 	Sparse  *SparseLayer // nil unless there are Sparse Steps
+	// Constants holds the constant rows that Programs read.
+	Constants []float32
+}
+
+// Scored is the number of Steps that a score takes. The last of them is the only Step whose Total is set.
+func (p *Plan) Scored() int {
+	return 1 + slices.IndexFunc(p.Steps, func(s Step) bool { return s.Total })
 }
 
 // StepKind is what a Step computes.
@@ -54,6 +63,10 @@ const (
 	// SparseGradient takes In, the gradient of the Sparse step's Out, back to Out, the gradient of its In.
 	// It also stands for the Sums of the layer's three Params.
 	SparseGradient
+	// Apply runs a Program, which names the values that it reads, and writes Out. In and With are None.
+	// If Total is set, the result has width 1 and is the row's loss: it is added to the running loss,
+	// and Out is None. Other steps then make the gradient, and divide it by OpBatchRows.
+	Apply
 )
 
 // Step is work on one row. In, With and Out are values; Weight and Bias index Params.
@@ -66,6 +79,7 @@ type Step struct {
 	Gain          float32
 	Loss          Loss
 	Total         bool
+	Program       *Program // of an Apply
 }
 
 // Activates reports whether a Map has its last stage.
@@ -73,6 +87,7 @@ func (s Step) Activates() bool { return s.Activation != Linear || s.Gain != 1 }
 
 // Sum adds, over the rows, Left' Right to the gradient of Weight and Left to
 // the gradient of Bias; either may be None. A tied Param has several Sums.
+// Bias is any Param of one row, such as the scale of a normalisation.
 type Sum struct {
 	Left, Right  int
 	Weight, Bias int
@@ -102,6 +117,11 @@ func (p *Plan) describe(s Step) string {
 	switch s.Kind {
 	case Add:
 		v += fmt.Sprintf(" + v%d", s.With)
+	case Apply:
+		v = p.formula(s.Program)
+		if s.Total {
+			return "loss += " + v
+		}
 	case Sparse:
 		l := p.Sparse
 		v = fmt.Sprintf("centred %v(%g (%s %s' + %s)) %s'",

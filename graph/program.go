@@ -1,0 +1,204 @@
+package graph
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// MaxInstructions is the length of the longest Program, and so the most registers that one needs.
+const MaxInstructions = 32
+
+// Program is the work of an Apply step on one row. Its Code runs once for each
+// unit j from 0 to Width-1. Instruction i writes register i, and the last
+// register is the unit's result. The units do not depend on each other.
+type Program struct {
+	Width  int
+	Code   []Instruction
+	Reduce Reduction
+}
+
+// Reduction is how a Program's results become the value that its Step writes.
+type Reduction uint8
+
+const (
+	// Each keeps every result, so the value has the Program's Width.
+	Each Reduction = iota
+	// RowSum adds the results into a value of width 1.
+	RowSum
+	// RowMax takes the largest result, or NaN if any is NaN, as a value of width 1.
+	RowMax
+)
+
+// Instruction is one line of a Program. Its Op says which other fields it reads; the rest are zero.
+type Instruction struct {
+	Op     Opcode
+	A, B   int // earlier registers
+	Index  int
+	Shift  int
+	Number float32
+}
+
+// Opcode is what an Instruction computes for unit j of a row.
+type Opcode uint8
+
+// The sources, which read no register.
+const (
+	// OpValue is unit j of value Index. A value of width 1 is broadcast: every j reads its one unit.
+	OpValue Opcode = iota
+	// OpWindow is unit j+Shift of value Index, or 0 if the value has no such unit. Shift may be negative.
+	OpWindow
+	// OpParam is column j of Param Index, which has one row. A Param of one column is broadcast.
+	OpParam
+	// OpConstantRow is the Plan's Constants[Index+j].
+	OpConstantRow
+	// OpConstant is Number.
+	OpConstant
+	// OpRandom is Draw(key, Index+j), where key is the row's [RowKey]. Outside
+	// training it may be any number strictly between 0 and 1.
+	OpRandom
+	// OpTraining is 1 in an Engine's Train and Gradient, and 0 in Score and Predict.
+	OpTraining
+	// OpRowWeight is the row's entry in Data.RowWeights. It is 1 if those are nil, and in Predict.
+	OpRowWeight
+	// OpBatchRows is the number of rows in the whole batch. Only the gradient reads it.
+	OpBatchRows
+)
+
+// The functions of register A, and then of A and B. They follow IEEE 754 for
+// NaN and the infinities, and are good to about 1e-6.
+const (
+	OpExp Opcode = OpBatchRows + 1 + iota
+	OpLog
+	OpTanh
+	OpSqrt
+	OpSin
+	OpCos
+	OpFloor
+
+	OpPlus
+	OpMinus
+	OpTimes
+	OpDivide
+	OpMax    // NaN if either is NaN
+	OpLess   // 1 if A < B, else 0
+	OpAtMost // 1 if A <= B, else 0
+	OpEqual  // 1 if A == B, else 0
+)
+
+var opcodeNames = []string{
+	"value", "window", "param", "constants", "constant", "random", "training", "weight", "rows",
+	"exp", "log", "tanh", "sqrt", "sin", "cos", "floor",
+	"+", "-", "*", "/", "max", "<", "<=", "==",
+}
+
+func (o Opcode) String() string { return name(opcodeNames, o) }
+
+// Operands is how many registers the op reads: none, A, or A and B.
+func (o Opcode) Operands() int {
+	switch {
+	case o >= OpPlus:
+		return 2
+	case o >= OpExp:
+		return 1
+	}
+	return 0
+}
+
+// At is the definition of an op that reads registers. A source gives NaN.
+func (o Opcode) At(a, b float64) float64 {
+	switch o {
+	case OpExp:
+		return math.Exp(a)
+	case OpLog:
+		return math.Log(a)
+	case OpTanh:
+		return math.Tanh(a)
+	case OpSqrt:
+		return math.Sqrt(a)
+	case OpSin:
+		return math.Sin(a)
+	case OpCos:
+		return math.Cos(a)
+	case OpFloor:
+		return math.Floor(a)
+	case OpPlus:
+		return a + b
+	case OpMinus:
+		return a - b
+	case OpTimes:
+		return a * b
+	case OpDivide:
+		return a / b
+	case OpMax:
+		return max(a, b)
+	case OpLess:
+		return indicator(a < b)
+	case OpAtMost:
+		return indicator(a <= b)
+	case OpEqual:
+		return indicator(a == b)
+	}
+	return math.NaN()
+}
+
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// formula writes a Program as one expression. A result that is used twice gets a name, as in "r2 * r2 where r2 = ...".
+func (p *Plan) formula(program *Program) string {
+	uses := make([]int, len(program.Code))
+	for _, in := range program.Code {
+		for _, register := range []int{in.A, in.B}[:in.Op.Operands()] {
+			uses[register]++
+		}
+	}
+	texts := make([]string, len(program.Code))
+	var names []string
+	for i, in := range program.Code {
+		last := i == len(texts)-1
+		switch {
+		case in.Op.Operands() == 0:
+			texts[i] = p.source(in)
+			continue
+		case in.Op.Operands() == 1:
+			texts[i] = fmt.Sprintf("%v(%s)", in.Op, texts[in.A])
+		case in.Op == OpMax:
+			texts[i] = fmt.Sprintf("max(%s, %s)", texts[in.A], texts[in.B])
+		case last || uses[i] > 1:
+			texts[i] = fmt.Sprintf("%s %v %s", texts[in.A], in.Op, texts[in.B])
+		default:
+			texts[i] = fmt.Sprintf("(%s %v %s)", texts[in.A], in.Op, texts[in.B])
+		}
+		if uses[i] > 1 {
+			names = append(names, fmt.Sprintf("r%d = %s", i, texts[i]))
+			texts[i] = fmt.Sprint("r", i)
+		}
+	}
+	formats := []string{Each: "%s", RowSum: "sum of %s", RowMax: "largest of %s"}
+	text := fmt.Sprintf(formats[program.Reduce], texts[len(texts)-1])
+	if names != nil {
+		text += " where " + strings.Join(names, ", ")
+	}
+	return text
+}
+
+func (p *Plan) source(in Instruction) string {
+	switch in.Op {
+	case OpValue:
+		return fmt.Sprint("v", in.Index)
+	case OpWindow:
+		return fmt.Sprintf("v%d[j%+d]", in.Index, in.Shift)
+	case OpParam:
+		return p.Params[in.Index].Name
+	case OpConstantRow, OpRandom:
+		return fmt.Sprintf("%v[%d+j]", in.Op, in.Index)
+	case OpConstant:
+		return fmt.Sprint(in.Number)
+	}
+	return in.Op.String()
+}
