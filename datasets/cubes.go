@@ -38,28 +38,36 @@ func (c Cubes) String() string {
 
 // Generate draws the rows, cluster by cluster. The planes lie at the even
 // integers, ordered by axis and then by ascending position, with unit normals.
-func (c Cubes) Generate() (*Problem, error) { return c.generate(context.Background()) }
+func (c Cubes) Generate() (*Problem, error) { return c.generate(context.Background(), Options{}) }
 
-// maxLevels keeps every centre and plane a whole number in float32.
-const maxLevels = 24
+const (
+	maxLevels = 24      // keeps every centre and plane a whole number in float32
+	maxListed = 1 << 22 // the most centres that a sampled problem lists
+)
 
-func (c Cubes) generate(ctx context.Context) (*Problem, error) {
+func (c Cubes) generate(ctx context.Context, o Options) (*Problem, error) {
 	if c.Dim < 1 || c.Levels < 1 {
 		return nil, fmt.Errorf("%s: dim and levels must be at least 1", c)
 	}
-	b := balls{c.String(), c.Samples, c.Test, c.Radius, c.Seed}
+	b := balls{spec: c.String(), samples: c.Samples, test: c.Test, radius: c.Radius, seed: c.Seed, sampled: o.Sample}
 	n, r := float64(c.Dim), float64(c.Levels)
-	if err := b.check(math.Exp2(n*r), math.Exp2(n-1), n, n*(math.Exp2(r)-1), "lower dim, levels, samples or test"); err != nil {
+	clusters, listed := math.Exp2(n*r), math.Exp2(n*r)
+	if o.Sample && clusters > maxListed {
+		listed = 0
+	}
+	err := b.check(clusters, listed, math.Exp2(n-1), n, n*(math.Exp2(r)-1), "lower dim, levels, samples or test")
+	if err != nil {
 		return nil, err
 	}
 	if c.Levels > maxLevels {
 		return nil, fmt.Errorf("%s: levels must be at most %d", c, maxLevels)
 	}
 	axes := c.axes()
+	b.clusters, b.locate = int64(clusters), c.locator(axes)
 	g := &Geometry{Radius: c.Radius, Margin: 1 - c.Radius}
 	g.Normals, g.Offsets = c.planes(axes)
-	g.Centres, g.Class = c.clusters(axes)
-	p, err := b.problem(ctx, g, 1<<(c.Dim-1))
+	g.Centres, g.Class = c.list(int(listed), func(i int) int64 { return int64(i) })
+	p, err := b.problem(ctx, g, o.classesOf(1<<(c.Dim-1)))
 	if err == nil {
 		p.Cubes = &c
 	}
@@ -93,25 +101,44 @@ func (c Cubes) planes(axes [][]float64) (normals Matrix, offsets []float32) {
 	return normals, offsets
 }
 
-// clusters reads a cluster's number as Dim digits in base 2^Levels, the first
+// locator reads a cluster's number as Dim digits in base 2^Levels, the first
 // axis lowest. Bit l of a digit is set where v_l is +1 on that axis.
-func (c Cubes) clusters(axes [][]float64) (centres Matrix, classes []int32) {
-	m, top := 1<<(c.Dim*c.Levels), 1<<c.Levels-1
-	centres, classes = NewMatrix(m, c.Dim), make([]int32, m)
-	centre := make([]float64, c.Dim)
-	for cluster := range m {
-		clear(centre)
+func (c Cubes) locator(axes [][]float64) func(cluster int64, centre []float32, room []float64) int32 {
+	top := int64(1)<<c.Levels - 1
+	return func(cluster int64, centre []float32, sum []float64) (class int32) {
+		clear(sum)
 		for a, axis := range axes {
 			digit := cluster >> (a * c.Levels) & top
-			classes[cluster] |= int32((digit^cluster)&1) << a >> 1
+			class |= int32((digit^cluster)&1) << a >> 1
 			along := float64(2*digit - top)
 			for i, w := range axis {
-				centre[i] += float64(along * w)
+				sum[i] += float64(along * w)
 			}
 		}
-		for i, x := range centre {
-			centres.Data[cluster*c.Dim+i] = float32(x)
+		for i := range centre {
+			centre[i] = float32(sum[i])
 		}
+		return class
+	}
+}
+
+// list returns the centres and classes of the clusters numbered cluster(0) to cluster(n-1).
+func (c Cubes) list(n int, cluster func(i int) int64) (centres Matrix, classes []int32) {
+	centres, classes = NewMatrix(n, c.Dim), make([]int32, n)
+	locate, room := c.locator(c.axes()), make([]float64, c.Dim)
+	for i := range classes {
+		classes[i] = locate(cluster(i), centres.Row(i), room)
 	}
 	return centres, classes
+}
+
+// Innermost returns the centres and classes of the 2^Dim clusters of one innermost cube.
+// They have every v_0, and every other cluster is one of them moved by a vector that leaves its class alone.
+func (c Cubes) Innermost() (centres Matrix, classes []int32) {
+	return c.list(1<<c.Dim, func(corner int) (cluster int64) {
+		for a := range c.Dim {
+			cluster |= int64(corner>>a&1) << (a * c.Levels)
+		}
+		return cluster
+	})
 }

@@ -43,6 +43,7 @@ type Dataset struct {
 	Labels  []int32 // indices into Classes; nil when unlabelled
 
 	Clusters []int32 // the generating cluster of each row; nil for files
+	Whole    *Stream // all the rows, if these are only a sample; see Options.Sample
 
 	Layout Layout
 	Notes  []string // what a user should know: the dialect, ID-like columns, tiny classes
@@ -55,9 +56,18 @@ type Dataset struct {
 // number from 1 if the source has no lines.
 func (d *Dataset) Line(row int) int { return d.lines.at(row) }
 
+// Total returns the number of rows that d holds or, if it is a sample, stands for.
+func (d *Dataset) Total() int64 {
+	if d.Whole != nil {
+		return d.Whole.Rows()
+	}
+	return int64(d.X.Rows)
+}
+
 // Subset returns a copy of the given rows, in that order.
 func (d *Dataset) Subset(rows []int32) *Dataset {
 	s := *d
+	s.Whole = nil
 	s.X, s.lines = NewMatrix(len(rows), d.X.Cols), nil
 	s.Labels, s.Clusters = gather(d.Labels, rows), gather(d.Clusters, rows)
 	for i, row := range rows {

@@ -47,16 +47,7 @@ func openSpec(ctx context.Context, spec string, opts Options) (*Problem, error) 
 	if len(opts.Ignore)+len(opts.Text) > 0 || opts.Label != "" && opts.Label != "class" && opts.Label != "none" {
 		return nil, fmt.Errorf("%s has fixed columns; to use --label, --ignore or --text, write it to a file with generate", spec)
 	}
-	p, err := generate(ctx, spec)
-	if err != nil || opts.Label != "none" {
-		return p, err
-	}
-	for _, d := range []*Dataset{p.Train, p.Test} {
-		if d != nil {
-			d.Label, d.Classes, d.Labels, d.Layout.Ignored = "", nil, nil, []string{d.Label}
-		}
-	}
-	return p, nil
+	return generate(ctx, spec, opts)
 }
 
 // Open reads data for a fitted model. The label, the ignored columns and the

@@ -32,6 +32,9 @@ type Options struct {
 	// LabelsOptional is for work that can do without labels. Every row is then
 	// kept, and a file in which any row lacks its label is read as having none.
 	LabelsOptional bool
+	// Sample is for work that need not hold every row. Where a generated problem has more than 2^20 training
+	// or test rows, their Dataset is then a sample, and its Whole makes the rest.
+	Sample bool
 
 	Format           string // "csv", "arff", "libsvm", "xlsx", "parquet", "npz" or "npy"
 	Delimiter        string // "comma", "semicolon", "tab", "space" (runs of spaces and tabs) or one character

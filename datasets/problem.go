@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"strconv"
-	"sync"
 
 	"github.com/orient/orient/internal/memory"
 )
@@ -24,6 +22,7 @@ type Geometry struct {
 	Normals Matrix    // the w of each plane w.x + w0; no rows if the planes are unknown
 	Offsets []float32 // the w0 of each plane
 
+	// Centres has no rows if a sampled problem has too many clusters to list.
 	Centres Matrix
 	Class   []int32 // of each cluster
 	Radius  float64
@@ -43,16 +42,43 @@ func (g *Geometry) Orientation(cluster int, d []float32) {
 	}
 }
 
-// balls is the part that generators share: how many rows to draw round each centre.
+// When [Options.Sample] is set, more rows than manyRows are stood for by sampleRows of them.
+// Neither depends on the machine, so that a command gives the same result everywhere.
+const (
+	manyRows   = 1 << 20
+	sampleRows = 1 << 17
+)
+
+// balls is the part that generators share: rows drawn round the centres of clusters.
 type balls struct {
 	spec          string
 	samples, test int
 	radius        float64
 	seed          uint64
+	sampled       bool // whether large parts may be samples
+	everyCluster  bool // whether a sample of the training rows needs a row of each cluster
+
+	clusters int64
+	// locate writes a cluster's centre and returns its class. It may use room, which is at least as long.
+	locate func(cluster int64, centre []float32, room []float64) int32
+	header Dataset // with no rows
+}
+
+// held returns how many of the training or test rows are kept in memory.
+func (b balls) held(clusters float64, purpose, each int) float64 {
+	rows := clusters * float64(each)
+	switch {
+	case !b.sampled || rows <= manyRows:
+		return rows
+	case b.everyCluster && purpose == trainStream:
+		return max(sampleRows, clusters)
+	}
+	return sampleRows
 }
 
 // check refuses bad counts, and a problem too large to hold, before anything is allocated.
-func (b balls) check(clusters, classes, dim, planes float64, remedy string) error {
+// The centres of listed clusters are held too.
+func (b balls) check(clusters, listed, classes, dim, planes float64, remedy string) error {
 	switch {
 	case b.samples < 1:
 		return fmt.Errorf("%s: samples must be at least 1", b.spec)
@@ -62,8 +88,8 @@ func (b balls) check(clusters, classes, dim, planes float64, remedy string) erro
 		return fmt.Errorf("%s: radius must be between 0 and 1e30", b.spec)
 	}
 	const perName = 64 // bytes for the name of a class or column
-	rows := clusters * (float64(b.samples) + float64(b.test))
-	bytes := 4*(rows*(dim+2)+(clusters+planes)*(dim+1)) + perName*(classes+dim)
+	rows := b.held(clusters, trainStream, b.samples) + b.held(clusters, testStream, b.test)
+	bytes := 4*(rows*(dim+2)+(listed+planes)*(dim+1)) + perName*(classes+dim)
 	if math.IsInf(bytes, 0) || math.IsNaN(bytes) {
 		return fmt.Errorf("%s needs more than 1e308 bytes of memory; %s", b.spec, remedy)
 	}
@@ -73,55 +99,55 @@ func (b balls) check(clusters, classes, dim, planes float64, remedy string) erro
 	if rows > maxRows {
 		return fmt.Errorf("%s has %.4g rows and the limit is %d; %s", b.spec, rows, maxRows, remedy)
 	}
+	if all := clusters * float64(max(b.samples, b.test)); all > 0x1p62 {
+		return fmt.Errorf("%s has %.4g rows and they are numbered only to 2^62; %s", b.spec, all, remedy)
+	}
 	return nil
 }
 
-func (b balls) problem(ctx context.Context, g *Geometry, classes int) (*Problem, error) {
-	empty := Dataset{Source: b.spec, Label: "class", Classes: make([]string, classes), Layout: Layout{Header: true}}
-	for class := range empty.Classes {
-		empty.Classes[class] = strconv.Itoa(class)
-	}
+// problem draws the rows. With no classes they have no labels.
+func (b balls) problem(ctx context.Context, g *Geometry, classes int) (p *Problem, err error) {
+	const label = "class"
+	h := Dataset{Source: b.spec, Layout: Layout{Header: true}}
 	for i := range g.Centres.Cols {
-		empty.Columns = append(empty.Columns, Column{Name: positionName(i)})
-		empty.Layout.Fields = append(empty.Layout.Fields, positionName(i))
+		h.Columns = append(h.Columns, Column{Name: positionName(i)})
 	}
-	empty.Layout.Fields = append(empty.Layout.Fields, empty.Label)
-	p := &Problem{Train: b.draw(ctx, empty, g, trainStream, b.samples), Geometry: g}
-	if b.test > 0 {
-		p.Test = b.draw(ctx, empty, g, testStream, b.test)
+	h.Layout.Fields = append(columnNames(h.Columns), label)
+	for class := range classes {
+		h.Classes = append(h.Classes, strconv.Itoa(class))
 	}
-	if err := ctx.Err(); err != nil {
+	if classes > 0 {
+		h.Label = label
+	} else {
+		h.Layout.Ignored = []string{label}
+	}
+	b.header, p = h, &Problem{Geometry: g}
+	p.Train, err = b.part(ctx, trainStream, b.samples)
+	if err == nil && b.test > 0 {
+		p.Test, err = b.part(ctx, testStream, b.test)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-// draw fills d with each rows a cluster. Every cluster has its own random
-// sequence, so the rows do not depend on how the clusters are shared among threads.
-func (b balls) draw(ctx context.Context, d Dataset, g *Geometry, stream, each int) *Dataset {
-	m := g.Centres.Rows
-	d.X = NewMatrix(m*each, g.Centres.Cols)
-	d.Labels, d.Clusters = make([]int32, m*each), make([]int32, m*each)
-	threads := min(runtime.GOMAXPROCS(0), m)
-	var group sync.WaitGroup
-	for t := range threads {
-		group.Go(func() {
-			var r random
-			z := make([]float64, d.X.Cols+2)
-			for cluster := m * t / threads; cluster < m*(t+1)/threads; cluster++ {
-				r.start(b.seed, stream, cluster)
-				for row := cluster * each; row < (cluster+1)*each; row++ {
-					if row%4096 == 0 && ctx.Err() != nil {
-						return
-					}
-					r.inBall(d.X.Row(row), g.Centres.Row(cluster), g.Radius, z)
-					d.Labels[row], d.Clusters[row] = g.Class[cluster], int32(cluster)
-				}
-			}
-		})
+func (b balls) stream(purpose int, each int64) *Stream {
+	return &Stream{balls: b, purpose: purpose, each: each}
+}
+
+// part returns the training or the test rows, or a sample of them.
+func (b balls) part(ctx context.Context, purpose, each int) (*Dataset, error) {
+	s, n := b.stream(purpose, int64(each)), int(b.held(float64(b.clusters), purpose, each))
+	if int64(n) == s.Rows() {
+		return s.Range(ctx, 0, n)
 	}
-	group.Wait()
-	return &d
+	if err := s.placeWaypoints(ctx); err != nil {
+		return nil, err
+	}
+	d, err := s.sample(ctx, n)
+	d.Whole = s
+	return d, err
 }
 
 // positionName names column i, counted from 0, of data without a header.

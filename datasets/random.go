@@ -12,6 +12,7 @@ const (
 	centreStream
 	rotationStream
 	splitStream
+	validationStream
 )
 
 // random gives the same numbers on every platform. It therefore uses only
@@ -33,13 +34,18 @@ func mix(z uint64) uint64 {
 	return z ^ z>>31
 }
 
-// normals fills z with standard normal numbers by the polar method.
+// inSquare returns a uniform point of the square round the unit circle, and the square of its length.
+func (r *random) inSquare() (u, v, s float64) {
+	bits := r.Uint64()
+	u = float64((float64(int32(bits)) + 0.5) / (1 << 31))
+	v = float64((float64(int32(bits>>32)) + 0.5) / (1 << 31))
+	return u, v, float64(u*u) + float64(v*v)
+}
+
+// normals fills z with standard normal numbers by the polar method, two from each point inside the circle.
 func (r *random) normals(z []float64) {
 	for i := 0; i < len(z); {
-		bits := r.Uint64()
-		u := float64((float64(int32(bits)) + 0.5) / (1 << 31))
-		v := float64((float64(int32(bits>>32)) + 0.5) / (1 << 31))
-		s := float64(u*u) + float64(v*v)
+		u, v, s := r.inSquare()
 		if s >= 1 {
 			continue
 		}
@@ -76,6 +82,14 @@ func (r *random) inBall(point, centre []float32, radius float64, z []float64) {
 	scale := radius / math.Sqrt(dot(z, z))
 	for i, c := range centre {
 		point[i] = float32(float64(c) + float64(scale*z[i]))
+	}
+}
+
+// skipBalls moves past the numbers that inBall would use for so many points.
+func (r *random) skipBalls(points int64, dim int) {
+	for pairs := points * int64((dim+3)/2); pairs > 0; {
+		_, _, s := r.inSquare()
+		pairs -= int64(math.Float64bits(s-1) >> 63) // 1 inside the circle, with no branch to mispredict
 	}
 }
 

@@ -31,9 +31,9 @@ func (s Sparse) String() string {
 }
 
 // Generate draws the centres and then the rows, cluster by cluster.
-func (s Sparse) Generate() (*Problem, error) { return s.generate(context.Background()) }
+func (s Sparse) Generate() (*Problem, error) { return s.generate(context.Background(), Options{}) }
 
-func (s Sparse) generate(ctx context.Context) (*Problem, error) {
+func (s Sparse) generate(ctx context.Context, o Options) (*Problem, error) {
 	if s.Clusters < 1 || s.Dim < 1 {
 		return nil, fmt.Errorf("%s: clusters and dim must be at least 1", s)
 	}
@@ -41,8 +41,10 @@ func (s Sparse) generate(ctx context.Context) (*Problem, error) {
 	if classes < 1 || classes > s.Clusters {
 		return nil, fmt.Errorf("%s: classes must be between 1 and clusters", s)
 	}
-	b := balls{s.String(), s.Samples, s.Test, s.Radius, s.Seed}
-	if err := b.check(float64(s.Clusters), float64(classes), float64(s.Dim), 0, "lower clusters, dim, samples or test"); err != nil {
+	b := balls{spec: s.String(), samples: s.Samples, test: s.Test, radius: s.Radius, seed: s.Seed}
+	b.sampled, b.everyCluster = o.Sample, true // planes are found from the rows, so no cluster may be missing
+	m := float64(s.Clusters)
+	if err := b.check(m, m, float64(classes), float64(s.Dim), 0, "lower clusters, dim, samples or test"); err != nil {
 		return nil, err
 	}
 	g := &Geometry{Centres: NewMatrix(s.Clusters, s.Dim), Class: make([]int32, s.Clusters), Radius: s.Radius}
@@ -59,5 +61,10 @@ func (s Sparse) generate(ctx context.Context) (*Problem, error) {
 		}
 		g.Class[cluster] = int32(cluster % classes)
 	}
-	return b.problem(ctx, g, classes)
+	b.clusters = int64(s.Clusters)
+	b.locate = func(cluster int64, centre []float32, _ []float64) int32 {
+		copy(centre, g.Centres.Row(int(cluster)))
+		return g.Class[cluster]
+	}
+	return b.problem(ctx, g, o.classesOf(classes))
 }

@@ -16,7 +16,7 @@ func IsSpec(source string) bool {
 	return name == "cubes" || name == "sparse"
 }
 
-func generate(ctx context.Context, spec string) (*Problem, error) {
+func generate(ctx context.Context, spec string, o Options) (*Problem, error) {
 	if strings.HasPrefix(spec, "sparse") {
 		s := SparseClusters(1000, 64)
 		_, err := parseSpec(spec, map[string]any{
@@ -26,7 +26,7 @@ func generate(ctx context.Context, spec string) (*Problem, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.generate(ctx)
+		return s.generate(ctx, o)
 	}
 	c := NestedCubes(4, 2)
 	given, err := parseSpec(spec, map[string]any{
@@ -39,7 +39,15 @@ func generate(ctx context.Context, spec string) (*Problem, error) {
 	if !given["radius"] {
 		c.Radius = NestedCubes(c.Dim, c.Levels).Radius
 	}
-	return c.generate(ctx)
+	return c.generate(ctx, o)
+}
+
+// classesOf returns how many classes a generated problem keeps of those it has.
+func (o Options) classesOf(classes int) int {
+	if o.Label == "none" {
+		return 0
+	}
+	return classes
 }
 
 // parseSpec stores each key=value of spec through the pointer that fields has for the key.

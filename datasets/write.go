@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/orient/orient/internal/progress"
 )
 
 var plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
@@ -22,6 +24,7 @@ func SafeCell(text string) string {
 }
 
 // WriteCSV writes d with a header and the class last. Numbers read back exactly.
+// Of a sample it writes the Whole, a part at a time.
 func (d *Dataset) WriteCSV(ctx context.Context, w io.Writer) error {
 	out := csv.NewWriter(w)
 	record := columnNames(d.Columns)
@@ -34,7 +37,27 @@ func (d *Dataset) WriteCSV(ctx context.Context, w io.Writer) error {
 	if err := out.Write(record); err != nil {
 		return err
 	}
+	phase := progress.Begin(ctx, "writing rows", d.Total())
+	defer phase.End()
+	for first := int64(0); first < d.Total(); first += int64(d.X.Rows) {
+		part, err := d, ctx.Err()
+		if d.Whole != nil {
+			part, err = d.Whole.Range(progress.Unwatched(ctx), first, int(min(int64(d.X.Rows), d.Total()-first)))
+		}
+		if err == nil {
+			err = part.writeRows(ctx, out, record, phase)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func (d *Dataset) writeRows(ctx context.Context, out *csv.Writer, record []string, phase *progress.Phase) error {
 	for row := range d.X.Rows {
+		phase.Add(1)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -55,6 +78,5 @@ func (d *Dataset) WriteCSV(ctx context.Context, w io.Writer) error {
 			return err
 		}
 	}
-	out.Flush()
-	return out.Error()
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models/internal/linear"
 	"github.com/orient/orient/models/orientation/internal/search"
 )
@@ -20,6 +21,7 @@ type builder struct {
 }
 
 func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear.Labelled) (*Construction, error) {
+	defer progress.Begin(ctx, "constructing", 0).End()
 	pool := linear.Pool{Context: ctx, Threads: b.Threads}
 	m := &Model{Schema: schema, Threads: b.Threads, dense: denseSettings{b.Activation, b.Gain}}
 	c := &Construction{Model: m, Method: b.origin}
@@ -36,10 +38,12 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 	m.stages = []stage{newStage(first, first.margin(pool, rows.X))}
 	if b.known != nil && b.known.Geometry.Margin > 0 {
 		// No cluster is cut, so its centre stands for it, whether or not it has rows here.
-		g := b.known.Geometry
-		m.stages[0].margin, s.Labelled = min(m.Margin(), g.Margin), linear.Labelled{X: g.Centres, Labels: g.Class}
+		m.stages[0].margin, s.Labelled = min(m.Margin(), b.known.Geometry.Margin), centres(b.known)
 	}
-	m.keepAnchors(s.X, m.collect(pool, s.Labelled))
+	clusters := m.collect(pool, s.Labelled)
+	if b.known == nil || listed(b.known) {
+		m.keepAnchors(s.X, clusters)
+	}
 	if b.Layers == 4 && !pool.Stopped() {
 		second, err := b.regions(s, c)
 		if err != nil {
@@ -95,15 +99,4 @@ func (b builder) separate(s search.Search, planes []search.Plane, method Method,
 		return []search.Plane{s.Centred(s.Anywhere())}
 	}
 	return planes
-}
-
-// alternatingSums returns the second planes of the nested cubes. Along an axis
-// a row is above the first j planes and below the rest, so the alternating sum
-// of its sides is +1 for odd j and -1 for even: that axis's v_0.
-func alternatingSums(axes, planes int) Planes {
-	sums, each := Planes{datasets.NewMatrix(axes, planes), make([]float32, axes)}, planes/axes
-	for j := range planes {
-		sums.Normals.Row(j / each)[j] = float32(1 - 2*(j%each%2))
-	}
-	return sums
 }

@@ -65,7 +65,7 @@ func (e Exact) Classifier(p *datasets.Problem) (*models.Classifier, error) {
 		if g.Margin <= 0 && e.Gain == 0 {
 			return nil, fmt.Errorf("a plane cuts the clusters of %s, so no gain is exact; use a smaller radius, or set --beta", p.Train.Source)
 		}
-		rows = linear.Labelled{X: g.Centres, Labels: g.Class}
+		rows = centres(p)
 	}
 	c, err := b.build(context.Background(), schema, rows)
 	if err != nil {
@@ -94,6 +94,9 @@ func (e Exact) prepare(p *datasets.Problem) (b builder, schema *datasets.Schema,
 		b.start, b.origin = *e.Planes, "given"
 	case g != nil && g.Normals.Rows > 0 && e.Method == Auto:
 		b.start, b.origin, b.known = Planes{g.Normals, g.Offsets}, "problem", p
+		if e.Layers == 3 && !listed(p) {
+			return b, nil, rows, tooWide(p)
+		}
 	default:
 		scaling, b.Complete = datasets.Standard, true
 	}

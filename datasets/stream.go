@@ -1,0 +1,177 @@
+package datasets
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/orient/orient/internal/progress"
+)
+
+// Stream is the training or the test rows of a generated problem, each made from its number when it is needed.
+// The rows are numbered cluster by cluster. A Stream is safe for concurrent use.
+//
+// A cluster's rows come one after another from a random sequence of its own, so a row is reached by passing over
+// those before it. Beyond 2^31 rows that would be too slow, and each row has its own sequence.
+type Stream struct {
+	balls
+	purpose int   // which use of the seed the rows come from
+	each    int64 // rows in a cluster
+
+	// waypoints holds, cluster by cluster, the sequence's state at every row that is a multiple of spacing.
+	// It is nil if the clusters are no longer than that.
+	waypoints []rand.PCG
+	spacing   int64
+}
+
+// Rows returns how many there are.
+func (s *Stream) Rows() int64 { return s.clusters * s.each }
+
+func (s *Stream) sequential() bool { return s.Rows() <= maxRows }
+
+// Range returns n rows in their own order, from the one numbered first.
+func (s *Stream) Range(ctx context.Context, first int64, n int) (*Dataset, error) {
+	return s.draw(ctx, n, func(i int64) int64 { return first + i })
+}
+
+// Shuffled returns n rows, from a place in the order that a seed and an epoch give to all the rows.
+// After the last place comes the first again.
+func (s *Stream) Shuffled(ctx context.Context, seed uint64, epoch int, first int64, n int) (*Dataset, error) {
+	order := newPermutation(s.Rows(), mix(seed)+uint64(epoch))
+	return s.draw(ctx, n, func(i int64) int64 { return order.at((first + i) % s.Rows()) })
+}
+
+// Fresh returns n rows of the same clusters that are neither training nor test rows.
+func (s *Stream) Fresh(ctx context.Context, n int) (*Dataset, error) {
+	return s.stream(validationStream, (int64(n)-1)/s.clusters+1).sample(ctx, n)
+}
+
+// sample returns n of the rows, spread as evenly over the clusters as they can be.
+func (s *Stream) sample(ctx context.Context, n int) (*Dataset, error) {
+	order := newPermutation(s.clusters, mix(s.seed)+uint64(s.purpose))
+	each, extra := int64(n)/s.clusters, int64(n)%s.clusters
+	return s.draw(ctx, n, func(i int64) int64 {
+		if i < extra {
+			return order.at(i)*s.each + each
+		}
+		return order.at((i-extra)/each)*s.each + (i-extra)%each
+	})
+}
+
+// draw returns the rows whose numbers are number(0) to number(n-1). Threads do not change them.
+func (s *Stream) draw(ctx context.Context, n int, number func(i int64) int64) (*Dataset, error) {
+	d := s.header
+	d.X = NewMatrix(n, len(d.Columns))
+	if d.Classes != nil {
+		d.Labels = make([]int32, n)
+	}
+	if s.clusters <= maxRows {
+		d.Clusters = make([]int32, n)
+	}
+	return &d, inParts(ctx, "generating rows", int64(n), func(from, to int64, count func() error) error {
+		c := cursor{Stream: s, cluster: -1, centre: make([]float32, d.X.Cols), room: make([]float64, d.X.Cols+2)}
+		for i := from; i < to; i++ {
+			c.seek(number(i))
+			c.inBall(d.X.Row(int(i)), c.centre, s.radius, c.room)
+			c.next++
+			if d.Labels != nil {
+				d.Labels[i] = c.class
+			}
+			if d.Clusters != nil {
+				d.Clusters[i] = int32(c.cluster)
+			}
+			if err := count(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// inParts gives each thread a part of n items. The work counts each item, and so learns of a cancellation.
+func inParts(ctx context.Context, phase string, n int64, work func(from, to int64, count func() error) error) error {
+	const often = 256
+	p := progress.Begin(ctx, phase, n)
+	defer p.End()
+	threads := min(int64(runtime.GOMAXPROCS(0)), n)
+	var group errgroup.Group
+	for t := range threads {
+		done := 0
+		group.Go(func() error {
+			return work(n*t/threads, n*(t+1)/threads, func() error {
+				if done++; done%often != 0 {
+					return nil
+				}
+				p.Add(often)
+				return ctx.Err()
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// cursor is a random sequence that stands before one row of a Stream.
+type cursor struct {
+	*Stream
+	random
+	cluster, next int64 // next counts from the cluster's first row
+	class         int32
+	centre        []float32
+	room          []float64
+}
+
+func (c *cursor) seek(row int64) {
+	cluster, place := row/c.each, row%c.each
+	if cluster != c.cluster {
+		c.class, c.cluster, c.next = c.locate(cluster, c.centre, c.room), cluster, -1
+	}
+	if !c.sequential() {
+		c.start(c.seed, c.purpose, int(row))
+		return
+	}
+	if place == c.next {
+		return
+	}
+	if c.waypoints == nil {
+		c.start(c.seed, c.purpose, int(cluster))
+		c.next = 0
+	} else {
+		c.PCG = c.waypoints[cluster*c.waypointsEach()+place/c.spacing]
+		c.next = place - place%c.spacing
+	}
+	c.skipBalls(place-c.next, len(c.centre))
+	c.next = place
+}
+
+func (s *Stream) waypointsEach() int64 { return (s.each-1)/s.spacing + 1 }
+
+// placeWaypoints walks the long clusters once, so that any of their rows can then be reached in a few steps.
+// The waypoints take at most 32 MiB.
+func (s *Stream) placeWaypoints(ctx context.Context) error {
+	s.spacing = max(128, s.Rows()>>20)
+	if s.each <= s.spacing || !s.sequential() {
+		return nil
+	}
+	each := s.waypointsEach()
+	s.waypoints = make([]rand.PCG, s.clusters*each)
+	return inParts(ctx, "indexing rows", int64(len(s.waypoints)), func(from, to int64, count func() error) error {
+		var r random
+		// A thread takes the whole of each cluster that begins in its part.
+		for i := (from + each - 1) / each * each; i < to || i%each != 0; i++ {
+			if i%each == 0 {
+				r.start(s.seed, s.purpose, int(i/each))
+			}
+			s.waypoints[i] = r.PCG
+			r.skipBalls(s.spacing, len(s.header.Columns))
+			if err := count(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
