@@ -7,10 +7,11 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/modelfile"
 )
 
 // ClassifierKind is the Kind of a Classifier's file.
-const ClassifierKind = "classifier"
+const ClassifierKind = modelfile.ClassifierKind
 
 // Classifier is a network with the preprocessing that feeds it. A row's class
 // is the first of Schema.Classes with the largest output.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/affine"
 )
 
 // Layer computes Activation(Gain * (Weight x + Bias)).
@@ -74,9 +75,7 @@ func (n *Network) Validate() error {
 }
 
 // Finite reports whether no number is NaN or infinite.
-func Finite(x []float32) bool {
-	return !slices.ContainsFunc(x, func(v float32) bool { return v-v != 0 })
-}
+func Finite(x []float32) bool { return affine.Finite(x) }
 
 // Architecture returns the network's widths.
 func (n *Network) Architecture() Architecture {
@@ -93,8 +92,8 @@ func (n *Network) Model(loss graph.Loss) *graph.Model {
 	m := &graph.Model{Inputs: a[0], Outputs: a[len(a)-1], Loss: loss.Mean}
 	for i := range layers {
 		m.Params = append(m.Params,
-			graph.Param{Name: weightName(i), Rows: a[i+1], Cols: a[i]},
-			graph.Param{Name: biasName(i), Rows: 1, Cols: a[i+1]})
+			graph.Param{Name: affine.WeightName(i), Rows: a[i+1], Cols: a[i]},
+			graph.Param{Name: affine.BiasName(i), Rows: 1, Cols: a[i+1]})
 	}
 	m.Forward = func(x *gorgonia.Node, params []*gorgonia.Node) (_ *gorgonia.Node, err error) {
 		for i, l := range layers {
@@ -128,30 +127,24 @@ func (n *Network) SetWeights(flat []float32) error {
 	return nil
 }
 
-func weightName(layer int) string { return fmt.Sprintf("layers.%d.weight", layer) }
-func biasName(layer int) string   { return fmt.Sprintf("layers.%d.bias", layer) }
-
 // Put stores the network's tensors in a file, with a prefix to their names.
 // Its Layers, whose JSON is their activations and gains, belong in the file's description.
 func (n *Network) Put(f *File, prefix string) {
 	for i, l := range n.Layers {
-		Put(f, prefix+weightName(i), l.Weight.Data, l.Weight.Rows, l.Weight.Cols)
-		Put(f, prefix+biasName(i), l.Bias, len(l.Bias))
+		affine.Map{Inputs: l.Weight.Cols, Weight: l.Weight.Data, Bias: l.Bias}.Put(f, prefix, i)
 	}
 }
 
 // GetNetwork is the inverse of Put, given the layers from the file's description.
 func GetNetwork(f *File, prefix string, layers []Layer) (*Network, error) {
+	maps, err := affine.Read(f, prefix, len(layers))
+	if err != nil {
+		return nil, err
+	}
 	n := &Network{Layers: slices.Clone(layers)}
-	for i := range n.Layers {
-		weight, shape, err := Get[float32](f, prefix+weightName(i), 2)
-		if err != nil {
-			return nil, err
-		}
-		n.Layers[i].Weight = datasets.Matrix{Rows: shape[0], Cols: shape[1], Data: weight}
-		if n.Layers[i].Bias, _, err = Get[float32](f, prefix+biasName(i), 1); err != nil {
-			return nil, err
-		}
+	for i, m := range maps {
+		n.Layers[i].Weight = datasets.Matrix{Rows: m.Units(), Cols: m.Inputs, Data: m.Weight}
+		n.Layers[i].Bias = m.Bias
 	}
 	return n, f.Damaged(n.Validate())
 }

@@ -186,3 +186,9 @@ func (f *File) Damaged(cause error) error {
 	}
 	return fmt.Errorf("%s is damaged (%w); restore it from a copy or make it again", f.path, cause)
 }
+
+// The kinds of file that hold a classifier.
+const (
+	ClassifierKind = "classifier" // a dense network
+	LookupKind     = "lookup"     // planes, and a table from code to class
+)

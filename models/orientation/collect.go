@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/models/internal/linear"
 )
 
@@ -13,14 +14,14 @@ import (
 // counts as two (the paper's Note A). It gives each its commonest class, and
 // returns each row's cluster.
 func (m *Model) collect(pool linear.Pool, rows linear.Labelled) []int32 {
-	m.table = newTable(m.stages[len(m.stages)-1].Len())
-	words := m.table.words
+	m.table = lookup.NewTable(m.stages[len(m.stages)-1].Len())
+	words := m.table.Words()
 	codes, clusters := make([]uint64, rows.X.Rows*words), make([]int32, rows.X.Rows)
 	pool.Blocks(rows.X.Rows, block, func(first, end int) { copy(codes[first*words:], m.codes(rows.X, first, end)) })
 	for row := range clusters {
-		clusters[row] = m.table.add(codes[row*words:][:words])
+		clusters[row] = m.table.Add(codes[row*words:][:words])
 	}
-	m.classes = commonest(clusters, rows.Labels, m.table.len())
+	m.classes = commonest(clusters, rows.Labels, m.table.Len())
 	return clusters
 }
 
@@ -46,7 +47,7 @@ func commonest(groups, labels []int32, n int) []int32 {
 func (m *Model) orientations() datasets.Matrix {
 	d := datasets.NewMatrix(m.Clusters(), m.Planes().Len())
 	for i := range d.Rows {
-		unpack(d.Row(i), m.table.code(i))
+		lookup.Unpack(d.Row(i), m.table.Code(i))
 	}
 	return d
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/models"
 )
 
@@ -86,7 +87,7 @@ func (m *Model) Dense() (*models.Classifier, error) {
 	}
 	clusters, classes := network.Layers[len(m.stages)], network.Layers[len(m.stages)+1]
 	for i, class := range m.classes {
-		unpack(clusters.Weight.Row(i), m.table.code(i))
+		lookup.Unpack(clusters.Weight.Row(i), m.table.Code(i))
 		clusters.Bias[i] = 0.5 - float32(clusters.Weight.Cols)
 		classes.Weight.Row(int(class))[i] = 1
 	}

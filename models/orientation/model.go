@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/internal/linear"
 )
@@ -25,7 +26,7 @@ type Model struct {
 	Threads int // the most that prediction uses; 0 for all
 
 	stages  []stage
-	table   *table
+	table   *lookup.Table
 	classes []int32         // of each code in the table
 	anchors datasets.Matrix // one training row on each code of the first planes; none if they are too many
 	dense   denseSettings
@@ -102,12 +103,12 @@ func (m *Model) Accuracy(ctx context.Context, d *datasets.Dataset) (float64, err
 }
 
 func (m *Model) match(pool linear.Pool, x datasets.Matrix) []Match {
-	matches, words := make([]Match, x.Rows), m.table.words
+	matches, words := make([]Match, x.Rows), m.table.Words()
 	pool.Blocks(x.Rows, block, func(first, end int) {
 		// The look-ups have a loop of their own, so that their cache misses overlap.
 		codes := m.codes(x, first, end)
 		for i := range matches[first:end] {
-			if cluster := m.table.find(codes[i*words:][:words]); cluster >= 0 {
+			if cluster := m.table.Find(codes[i*words:][:words]); cluster >= 0 {
 				matches[first+i] = Match{m.classes[cluster], cluster, true}
 			}
 		}
@@ -130,7 +131,7 @@ func (m *Model) codes(x datasets.Matrix, first, end int) []uint64 {
 	}
 	sides := datasets.NewMatrix(end-first, m.stages[0].Len())
 	for i := range sides.Rows {
-		unpack(sides.Row(i), codes[i*codeWords(sides.Cols):])
+		lookup.Unpack(sides.Row(i), codes[i*lookup.Words(sides.Cols):])
 	}
 	return m.stages[1].codes(sides, 0, sides.Rows)
 }

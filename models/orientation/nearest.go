@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/models/internal/linear"
 )
 
@@ -32,7 +33,7 @@ func (m *Model) rank(pool linear.Pool, x datasets.Matrix, rows []int32, use func
 		for first := 0; first < m.Clusters() && !pool.Stopped(); first += clustersAtOnce {
 			d := datasets.NewMatrix(min(clustersAtOnce, m.Clusters()-first), q)
 			for i := range d.Rows {
-				unpack(d.Row(i), m.table.code(first+i))
+				lookup.Unpack(d.Row(i), m.table.Code(first+i))
 			}
 			pool.Products(s, d, func(i int, dots []float32) { rankings[i].meet(dots, first, m.classes) })
 		}
@@ -78,7 +79,7 @@ func (p *pass) values(x []float32) []float64 {
 	if len(p.stages) == 1 {
 		return p.z[0]
 	}
-	sign(p.sides, p.z[0])
+	lookup.Sides(p.sides, p.z[0])
 	p.stages[1].at(p.z[1], p.sides)
 	return p.z[1]
 }

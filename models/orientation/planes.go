@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/affine"
+	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/internal/linear"
 	"github.com/orient/orient/models/orientation/internal/search"
@@ -35,10 +37,10 @@ func (p Planes) validate(inputs int) error {
 }
 
 // at writes each plane's value at x, with the same bits on every processor.
-func (p Planes) at(z []float64, x []float32) {
-	for i, offset := range p.Offsets {
-		z[i] = linear.Dot(x, p.Normals.Data[i*len(x):]) + float64(offset)
-	}
+func (p Planes) at(z []float64, x []float32) { p.affine().At(z, x) }
+
+func (p Planes) affine() affine.Map {
+	return affine.Map{Inputs: p.Normals.Cols, Weight: p.Normals.Data, Bias: p.Offsets}
 }
 
 // signs returns, for each row of x, +1 or -1 for its side of each plane.
@@ -48,18 +50,10 @@ func (p Planes) signs(pool linear.Pool, x datasets.Matrix) datasets.Matrix {
 		z := make([]float64, p.Len())
 		for row := first; row < end; row++ {
 			p.at(z, x.Row(row))
-			sign(signs.Row(row), z)
+			lookup.Sides(signs.Row(row), z)
 		}
 	})
 	return signs
-}
-
-func sign(d []float32, z []float64) {
-	for i, v := range z {
-		if d[i] = -1; v >= 0 {
-			d[i] = 1
-		}
-	}
 }
 
 // margin returns the least |w . x + w0| over the planes and the rows of x.

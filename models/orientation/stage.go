@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/models/internal/linear"
 )
 
@@ -33,7 +34,7 @@ func newStage(p Planes, margin float64) stage {
 // plane: then Planes.at does, so a row has one code on every processor.
 func (s *stage) codes(x datasets.Matrix, first, end int) []uint64 {
 	const magnitude = 1<<31 - 1 // the bits of a float32 by which sizes compare
-	words := codeWords(s.Len())
+	words := lookup.Words(s.Len())
 	codes, z := make([]uint64, (end-first)*words), make([]float64, s.Len())
 	s.weights.Products(x, first, end, func(row int, dots []float32) {
 		code, nearest, largest := codes[(row-first)*words:][:words], uint32(magnitude), uint32(0)
@@ -53,7 +54,7 @@ func (s *stage) codes(x datasets.Matrix, first, end int) []uint64 {
 		sizes := s.reach*float64(math.Float32frombits(largest)) + s.offset
 		if sure := sizes < 1e37 && float64(math.Float32frombits(nearest)) > float64(x.Cols+1)*(0x1p-23*sizes+1e-37); !sure {
 			s.at(z, x.Row(row))
-			pack(code, z)
+			lookup.Pack(code, z)
 		}
 	})
 	return codes

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/affine"
 	"github.com/orient/orient/internal/kernels"
 )
 
@@ -59,14 +60,7 @@ type Weights struct {
 
 // NewWeights returns a copy of w.
 func NewWeights(w datasets.Matrix) Weights {
-	cols := kernels.Pad(w.Rows)
-	transposed := kernels.Aligned(w.Cols * cols)
-	for i := range w.Rows {
-		for j, v := range w.Row(i) {
-			transposed[j*cols+i] = v
-		}
-	}
-	return Weights{w.Rows, transposed}
+	return Weights{w.Rows, affine.Transpose(w.Data, w.Rows, w.Cols)}
 }
 
 // Products passes each row of x from first to end to use, with its dot product with every row of the weights.
@@ -89,21 +83,8 @@ func (p Pool) Products(x, w datasets.Matrix, use func(row int, dots []float32)) 
 	p.Blocks(x.Rows, 512, func(first, end int) { weights.Products(x, first, end, use) })
 }
 
-// Dot returns a . b in float64. Every product is exact and the order of the
-// sums is fixed, so every processor gives the same bits.
-func Dot(a, b []float32) float64 {
-	var even, odd float64
-	b = b[:len(a)]
-	i := 1
-	for ; i < len(a); i += 2 {
-		even += float64(a[i-1]) * float64(b[i-1])
-		odd += float64(a[i]) * float64(b[i])
-	}
-	if i == len(a) {
-		even += float64(a[i-1]) * float64(b[i-1])
-	}
-	return even + odd
-}
+// Dot returns a . b in float64, with the same bits on every processor.
+func Dot(a, b []float32) float64 { return affine.Dot(a, b) }
 
 // SquaredDistance returns |a - b|^2.
 func SquaredDistance(a, b []float32) (sum float64) {

@@ -1,0 +1,73 @@
+package infer_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/infer"
+)
+
+func TestARowAllocatesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector, which runs the short tests, empties a sync.Pool at random")
+	}
+	for _, name := range []string{"classifier", "lookup3", "lookup4"} {
+		m := must(infer.Load(storedFolder + name + ".safetensors"))
+		p, row, record := make([]float32, 3), []float32{5, 3, 4, 1}, records("../examples/iris.csv")[0]
+		allocations := testing.AllocsPerRun(100, func() {
+			if m.Probabilities(p, row) != nil || infer.ProbabilitiesOf(m, p, record) != nil {
+				t.Fatal("the row was refused")
+			}
+		})
+		if allocations != 0 {
+			t.Errorf("%s: %g allocations", name, allocations)
+		}
+	}
+}
+
+func TestAProgramThatOnlyServesIsSmall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds a program")
+	}
+	heavy := regexp.MustCompile(`gorgonia|gonum|parquet|excelize|orient/(datasets|graph|models)`)
+	found := heavy.Find(must(exec.Command("go", "list", "-deps", ".").Output()))
+	if found != nil {
+		t.Errorf("infer depends on %s", found)
+	}
+	program := filepath.Join(t.TempDir(), "server")
+	output, err := exec.Command("go", "build", "-o", program, "./testdata/server").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	size := must(os.Stat(program)).Size()
+	t.Logf("%d bytes", size)
+	if size >= 7e6 {
+		t.Error("that is 7 MB or more")
+	}
+}
+
+// BenchmarkOneRow takes a row through the paper's 4-12-256-8 network, by this package and by models.
+func BenchmarkOneRow(b *testing.B) {
+	train := cubes().Train
+	c, one := randomNetwork(train, graph.Tanh, 4, 12, 256, 8), train.Subset([]int32{0})
+	m, p := served(b, c.Save), make([]float32, 8)
+	b.Run("infer", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			if m.Probabilities(p, one.X.Data) != nil {
+				b.Fatal("the row was refused")
+			}
+		}
+	})
+	b.Run("Classifier.Predict", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			must(c.Predict(b.Context(), cpu.Backend{}, one))
+		}
+	})
+}
