@@ -4,53 +4,102 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// TestImportsRunOneWay holds each package to the public packages that its place in the layout allows.
-func TestImportsRunOneWay(t *testing.T) {
-	const module = `"github.com/orient/orient/`
-	rules := []struct{ packages, may string }{
-		{`datasets(/.*)?`, `datasets/.*`},
-		{`graph`, ``},
-		{`graph/cpu|cuda(/.*)?`, `graph|cuda/.*`},
-		{`models`, `graph|datasets`},
-		{`models/.*`, `models(/.*)?|graph(/cpu)?|datasets`},
-		{`sofic`, ``},
-		{`sofic/trained`, `sofic(/.*)?|models(/.*)?|graph(/cpu)?|datasets`},
-		{`sofic/.*`, `sofic(/[^t].*)?`},
-		{`.*`, `.*`},
+// A floor is some packages, and what they may import from this module besides the leaves in internal.
+// Both are regular expressions for a folder; the root package is ".".
+type floor struct{ packages, mayImport string }
+
+// floors runs from the ground up. A package is on the first that matches, and one that matches none fails the test.
+var floors = []floor{
+	{`internal/.*`, ``},
+	{`examples|graph|infer`, ``},
+	{`datasets(/.*)?`, `datasets/.*`},
+	{`sofic(/internal/.*)?`, `sofic/internal/.*`},
+
+	{`graph/(cpu|conformance)`, `graph`},
+	{`cuda(/.*)?`, `graph|cuda/internal/.*`},
+	{`sofic/verify`, `sofic`}, // it is a check only while it shares no code with what it checks
+	{`sofic/(cellular|printed|picture)`, `sofic(/(cellular|printed|internal/.*))?`},
+	{`models`, `graph|datasets`},
+
+	{`models/.*`, `models(/.*)?|graph(/cpu)?|datasets`},
+	{`sofic/trained`, `sofic(/.*)?|models(/.*)?|graph(/cpu)?|datasets`},
+
+	{`\.`, library},
+	{`examples/.*|bench/.*`, `\.|` + library},
+	{`cmd/orient(/internal/.*)?`, `\.|examples|cmd/orient/internal/.*|` + library},
+}
+
+const library = `(datasets|graph|cuda|models|sofic|infer)(/.*)?`
+
+// withoutGorgonia is the packages that must not bring gorgonia into a program.
+const withoutGorgonia = `internal/.*|infer|datasets(/.*)?|sofic(/internal/.*)?`
+
+func matchesWhole(pattern, folder string) bool {
+	return regexp.MustCompile("^(" + pattern + ")$").MatchString(folder)
+}
+
+func TestEveryPackageKeepsToItsFloor(t *testing.T) {
+	imports := importsByFolder(t)
+	if !slices.Contains(imports["models"], "graph") {
+		t.Fatalf("the walk missed that models imports graph: %v", imports)
 	}
-	matches := func(pattern, s string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString(s) }
-	seen := 0
-	err := filepath.WalkDir("../..", func(file string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
+	for from, imported := range imports {
+		i := slices.IndexFunc(floors, func(f floor) bool { return matchesWhole(f.packages, from) })
+		if i < 0 {
+			t.Errorf("%s is on no floor; give it one here and in docs/architecture.md", from)
+			continue
+		}
+		for _, to := range imported {
+			allowed := strings.HasPrefix(to, "internal/") || matchesWhole(floors[i].mayImport, to)
+			if strings.HasPrefix(to, "gorgonia.org/") {
+				allowed = !matchesWhole(withoutGorgonia, from)
+			}
+			if !allowed {
+				t.Errorf("%s may not import %s", from, to)
+			}
+		}
+	}
+}
+
+// importsByFolder returns what each package imports of gorgonia and of this module, under any build tags.
+func importsByFolder(t *testing.T) map[string][]string {
+	const module = "github.com/orient/orient"
+	root, imports := os.DirFS("../.."), map[string][]string{}
+	err := fs.WalkDir(root, ".", func(file string, _ fs.DirEntry, err error) error {
+		if path.Base(file) == "testdata" {
+			return fs.SkipDir
+		}
+		if err != nil || path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") {
 			return err
 		}
-		source, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)
+		source, err := parser.ParseFile(token.NewFileSet(), "../../"+file, nil, parser.ImportsOnly)
 		if err != nil {
 			return err
 		}
-		from, rule := strings.TrimPrefix(path.Dir(filepath.ToSlash(file)), "../../"), 0
-		for !matches(rules[rule].packages, from) {
-			rule++
-		}
+		found := imports[path.Dir(file)]
 		for _, spec := range source.Imports {
-			to, ours := strings.CutPrefix(strings.TrimSuffix(spec.Path.Value, `"`), module)
-			if ours && !strings.Contains(to, "internal/") && !matches(rules[rule].may, to) || from == "sofic" && strings.Contains(to, "gorgonia") {
-				t.Errorf("%s imports %s", file, to)
-			}
+			to := strings.Trim(spec.Path.Value, `"`)
+			rest, ours := strings.CutPrefix(to, module)
 			if ours {
-				seen++
+				found = append(found, path.Clean("."+rest))
+			} else if strings.HasPrefix(to, "gorgonia.org/") {
+				found = append(found, to)
 			}
 		}
+		slices.Sort(found)
+		imports[path.Dir(file)] = slices.Compact(found)
 		return nil
 	})
-	if err != nil || seen == 0 {
-		t.Errorf("saw %d imports: %v", seen, err)
+	if err != nil {
+		t.Fatal(err)
 	}
+	return imports
 }
