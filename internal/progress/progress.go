@@ -18,8 +18,10 @@ const interval = 100 * time.Millisecond
 
 // Report is either a note, or the state of the work in hand.
 type Report struct {
-	// Note, unless empty, is a remark to be shown once. The other fields are then unset.
+	// Note, unless empty, is a remark to be shown once. Phase and all after it are then unset.
 	Note string
+	// Warning marks a Note which says that the result is probably not what the user wanted.
+	Warning bool
 
 	Phase       string        // what is being done, such as "reading iris.csv"
 	Detail      string        // more about it, such as the latest loss
