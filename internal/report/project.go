@@ -1,10 +1,13 @@
 package report
 
 import (
-	"math"
+	"context"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/orient/orient/internal/affine"
+	"github.com/orient/orient/internal/pca"
 )
 
 // A Projection is a view of n-dimensional rows in a plane, for [Page.Scatter].
@@ -51,61 +54,36 @@ func (p Projection) Line(normal []float64, offset float64) Line {
 	return Line{floats.Dot(normal, p.axes[0]), floats.Dot(normal, p.axes[1]), floats.Dot(normal, p.origin) + offset}
 }
 
-// fit finds the leading eigenvectors of XᵀX by subspace iteration, which is linear in dim.
+// fit finds the mean and the first two principal axes of a sample of the rows.
 func (p *Projection) fit(rows []float32, dim int) {
-	const block, iterations = 8, 12
-	x := finiteSample(rows, dim)
-	if x == nil {
+	x := pca.Centre(finiteSample(rows, dim), dim)
+	if len(x.Data) == 0 {
 		return
 	}
-	n, _ := x.Dims()
-	for i := range n {
-		floats.Add(p.origin, x.RawRowView(i))
-	}
-	floats.Scale(1/float64(n), p.origin)
-	for i := range n {
-		floats.Sub(x.RawRowView(i), p.origin)
-	}
-
-	random := seeded()
-	basis := mat.NewDense(dim, min(dim, block), nil)
-	basis.Apply(func(_, _ int, _ float64) float64 { return random.NormFloat64() }, basis)
-	var scores mat.Dense
-	var svd mat.SVD
-	for range iterations {
-		scores.Mul(x, basis)
-		basis.Mul(x.T(), &scores)
-		if !svd.Factorize(basis, mat.SVDThinU) {
-			return
-		}
-		svd.UTo(basis)
+	p.origin = x.Mean
+	axes, err := x.Axes(context.Background(), len(p.axes))
+	if err != nil {
+		return // the first two coordinates are still a view
 	}
 	for k, axis := range p.axes {
-		mat.Col(axis, k, basis)
+		mat.Col(axis, k, axes)
 		if floats.Max(axis) < -floats.Min(axis) { // an eigenvector's sign is free
 			floats.Scale(-1, axis)
 		}
 	}
 }
 
-// finiteSample returns a few thousand finite rows, fewer if they are long, or nil if there are none.
-func finiteSample(rows []float32, dim int) *mat.Dense {
+// finiteSample returns a few thousand finite rows, or fewer if they are long.
+func finiteSample(rows []float32, dim int) (sample []float32) {
 	most := min(maxPoints, max(100, 1<<21/dim))
-	var values []float64
 	for _, i := range seeded().Perm(len(rows) / dim) {
-		start := len(values)
-		for _, v := range rows[i*dim : (i+1)*dim] {
-			values = append(values, float64(v))
+		row := rows[i*dim : (i+1)*dim]
+		if affine.Finite(row) {
+			sample = append(sample, row...)
 		}
-		if sum := floats.Sum(values[start:]); math.IsNaN(sum) || math.IsInf(sum, 0) {
-			values = values[:start]
-		}
-		if len(values) == most*dim {
+		if len(sample) == most*dim {
 			break
 		}
 	}
-	if len(values) == 0 {
-		return nil
-	}
-	return mat.NewDense(len(values)/dim, dim, values)
+	return sample
 }

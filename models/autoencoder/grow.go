@@ -9,6 +9,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/pca"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/train"
 )
@@ -139,11 +140,12 @@ func varies(x datasets.Matrix) bool {
 // least-squares fit of the rows to their centred codes. A decoder can undo any
 // stretching of the codes, so their own distances are arbitrary; those of c R are the data's.
 func codeMetric(ctx context.Context, codes, x datasets.Matrix) (*mat.Dense, error) {
-	scatter, cross := mat.NewDense(codes.Cols, codes.Cols, nil), mat.NewDense(codes.Cols, x.Cols, nil)
-	if err := addProducts(ctx, scatter, codes, func(_ int, c *mat.Dense) *mat.Dense { return c }); err != nil {
+	scatter, err := centred(codes).Scatter(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := addProducts(ctx, cross, codes, func(first int, c *mat.Dense) *mat.Dense { return dense(x, first, c.RawMatrix().Rows) }); err != nil {
+	cross, err := centred(codes).Cross(ctx, centred(x))
+	if err != nil {
 		return nil, err
 	}
 	ridge := 1e-6 * scatter.Trace() // so that a unit that never moves is not magnified
@@ -157,7 +159,7 @@ func codeMetric(ctx context.Context, codes, x datasets.Matrix) (*mat.Dense, erro
 	// With A = U S V', R = A V = U S. Zeros pad A to a square if it is taller than wide.
 	padded := mat.NewDense(codes.Cols, max(codes.Cols, x.Cols), nil)
 	padded.Copy(&a)
-	v, err := leftAxes(padded.T())
+	v, err := pca.LeftAxes(padded.T())
 	if err != nil {
 		return nil, err
 	}

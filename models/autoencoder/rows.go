@@ -4,16 +4,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/pca"
 )
 
-func means(x datasets.Matrix) []float64 {
-	mean := make([]float64, x.Cols)
-	for row := range x.Rows {
-		for j, v := range x.Row(row) {
-			mean[j] += float64(v) / float64(x.Rows)
-		}
-	}
-	return mean
+func means(x datasets.Matrix) []float64 { return pca.Centre(x.Data, x.Cols).Mean }
+
+// centred returns rows whose mean is already 0.
+func centred(x datasets.Matrix) pca.Rows {
+	return pca.Rows{Data: x.Data, Mean: make([]float64, x.Cols)}
 }
 
 func widen(x []float32) []float64 {

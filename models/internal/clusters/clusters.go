@@ -1,9 +1,8 @@
-// Package clusters groups the rows of each class by k-means.
+// Package clusters groups rows by k-means, as a whole or class by class.
 package clusters
 
 import (
 	"cmp"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -30,55 +29,20 @@ func ByClass(pool linear.Pool, l linear.Labelled, count int, random *rand.Rand) 
 	return all
 }
 
-// split divides rows of one class into at most k clusters, by Lloyd's method.
-func split(pool linear.Pool, l linear.Labelled, rows []int32, k int, random *rand.Rand) (found []Cluster) {
-	const rounds = 12
+// split divides rows of one class into at most k clusters.
+func split(pool linear.Pool, l linear.Labelled, rows []int32, k int, random *rand.Rand) []Cluster {
 	class := l.Labels[rows[0]]
 	if k == 1 {
 		return []Cluster{{class, rows, linear.Mean(l.X, rows)}}
 	}
-	x := linear.Gather(l.X, rows)
-	centres := spread(pool, x, k, random)
-	var previous []int32
-	for range rounds {
-		nearest := Nearest(pool, x, centres)
-		if slices.Equal(nearest, previous) {
-			break
+	found, _ := KMeans{Candidates: 1, Rounds: 12}.Run(pool, linear.Gather(l.X, rows), k, random)
+	for i, c := range found {
+		found[i].Class = class
+		for j, member := range c.Rows {
+			c.Rows[j] = rows[member]
 		}
-		members := make([][]int32, centres.Rows)
-		for i, c := range nearest {
-			members[c] = append(members[c], rows[i])
-		}
-		found, previous = nil, nearest
-		for _, m := range members {
-			if m != nil {
-				found = append(found, Cluster{class, m, linear.Mean(l.X, m)})
-			}
-		}
-		centres = Centres(found)
 	}
 	return found
-}
-
-// spread picks at most k rows by k-means++: each with a chance in proportion
-// to its squared distance from those already picked.
-func spread(pool linear.Pool, x datasets.Matrix, k int, random *rand.Rand) datasets.Matrix {
-	picked := []int32{random.Int32N(int32(x.Rows))}
-	distances := slices.Repeat([]float64{math.Inf(1)}, x.Rows)
-	for len(picked) < k && !pool.Stopped() {
-		last, total := x.Row(int(picked[len(picked)-1])), 0.0
-		for i := range distances {
-			distances[i] = min(distances[i], linear.SquaredDistance(x.Row(i), last))
-			total += distances[i]
-		}
-		left := total * random.Float64()
-		next := slices.IndexFunc(distances, func(d float64) bool { left -= d; return left < 0 })
-		if next < 0 {
-			break
-		}
-		picked = append(picked, int32(next))
-	}
-	return linear.Gather(x, picked)
 }
 
 // Centres returns a row for each cluster.
