@@ -7,14 +7,24 @@ const FormatVersion = modelfile.Version
 
 // File is the container of every kind of model: one safetensors file whose
 // metadata holds the format version, the kind, a JSON description and a checksum.
-//
-// Its field Kind says what it holds, and its methods are:
-//
-//	Save(path string, description any) error     // writes it atomically, with the description as JSON
-//	Describe(kind string, description any) error // checks the kind, and reads the description
-//	Damaged(cause error) error                   // words a fault in its contents, if any, for its user
-//	Version() int                                // the version of the format in which it was written
-type File = modelfile.File
+// Its field Kind says what it holds.
+type File modelfile.File
+
+func (f *File) container() *modelfile.File { return (*modelfile.File)(f) }
+
+// Version returns the version of the format in which the file was written.
+func (f *File) Version() int { return f.container().Version() }
+
+// Save writes the file atomically, with a description that is stored as JSON.
+func (f *File) Save(path string, description any) error { return f.container().Save(path, description) }
+
+// Describe reads the file's description, after checking its kind.
+func (f *File) Describe(kind string, description any) error {
+	return f.container().Describe(kind, description)
+}
+
+// Damaged turns what is wrong with the file's contents, if anything, into an error for its user.
+func (f *File) Damaged(cause error) error { return f.container().Damaged(cause) }
 
 // Element is a type of number that a File can hold.
 type Element interface {
@@ -22,20 +32,23 @@ type Element interface {
 }
 
 // NewFile returns an empty file, to be filled by [Put].
-func NewFile(kind string) *File { return modelfile.New(kind) }
+func NewFile(kind string) *File { return (*File)(modelfile.New(kind)) }
 
 // IsFile reports whether path begins as a safetensors file does.
 func IsFile(path string) bool { return modelfile.IsFile(path) }
 
 // ReadFile reads a model file of any kind and verifies its checksum.
-func ReadFile(path string) (*File, error) { return modelfile.Read(path) }
+func ReadFile(path string) (*File, error) {
+	f, err := modelfile.Read(path)
+	return (*File)(f), err
+}
 
 // Put stores a copy of data in a file, as a tensor of the given shape.
 func Put[E Element](f *File, name string, data []E, shape ...int) {
-	modelfile.Put(f, name, data, shape...)
+	modelfile.Put(f.container(), name, data, shape...)
 }
 
 // Get returns a copy of a tensor and its shape, which must have dims sides.
 func Get[E Element](f *File, name string, dims int) (data []E, shape []int, err error) {
-	return modelfile.Get[E](f, name, dims)
+	return modelfile.Get[E](f.container(), name, dims)
 }

@@ -44,7 +44,7 @@ func decode(data []byte) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return DecodeClassifier(f)
+	return DecodeClassifier((*File)(f))
 }
 
 func TestApplyIsTheLayersFormula(t *testing.T) {

@@ -131,13 +131,13 @@ func (n *Network) SetWeights(flat []float32) error {
 // Its Layers, whose JSON is their activations and gains, belong in the file's description.
 func (n *Network) Put(f *File, prefix string) {
 	for i, l := range n.Layers {
-		affine.Map{Inputs: l.Weight.Cols, Weight: l.Weight.Data, Bias: l.Bias}.Put(f, prefix, i)
+		affine.Map{Inputs: l.Weight.Cols, Weight: l.Weight.Data, Bias: l.Bias}.Put(f.container(), prefix, i)
 	}
 }
 
 // GetNetwork is the inverse of Put, given the layers from the file's description.
 func GetNetwork(f *File, prefix string, layers []Layer) (*Network, error) {
-	maps, err := affine.Read(f, prefix, len(layers))
+	maps, err := affine.Read(f.container(), prefix, len(layers))
 	if err != nil {
 		return nil, err
 	}

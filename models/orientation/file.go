@@ -29,7 +29,7 @@ func (m *Model) Save(path string) error {
 		stored.Planes = append(stored.Planes, s.affine())
 		d.Margins = append(d.Margins, s.margin)
 	}
-	stored.Put(f)
+	stored.Put((*modelfile.File)(f))
 	models.Put(f, "anchors", m.anchors.Data, m.anchors.Rows, m.Schema.Width())
 	return f.Save(path, d)
 }
@@ -53,7 +53,7 @@ func Decode(f *models.File) (*Model, error) {
 		return nil, f.Damaged(err)
 	}
 	inputs := d.Schema.Width()
-	stored, err := lookup.Read(f, len(d.Margins), inputs, len(d.Schema.Classes))
+	stored, err := lookup.Read((*modelfile.File)(f), len(d.Margins), inputs, len(d.Schema.Classes))
 	if err != nil {
 		return nil, err
 	}
