@@ -8,11 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/train"
 )
-
-func init() { commands = append(commands, benchCommand) }
 
 type benchResult struct {
 	Architecture     string  `json:"architecture"`
@@ -22,36 +21,41 @@ type benchResult struct {
 }
 
 func benchCommand(c *console) *cobra.Command {
-	var device deviceFlags
-	var b train.Benchmark
-	architecture := architectureFlag{models.Architecture{4, 12, 256, 8}}
 	cmd := &cobra.Command{
 		Use:     "bench",
 		Short:   "Time training epochs on random rows",
 		Example: "  orient bench --arch 4-12-256-8 --batch 256 --device cpu",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			backend, err := device.backend(c)
-			if err != nil {
-				return err
-			}
-			b.Architecture = architecture.Architecture
-			r := benchResult{Architecture: b.Architecture.String(), Batch: b.Batch}
-			if r.SamplesPerSecond, r.Device, err = b.Run(cmd.Context(), backend); err != nil {
-				return err
-			}
-			return c.print(r, func(w io.Writer) {
-				fmt.Fprintf(w, "architecture\t%s\nbatch\t%d\ndevice\t%s\nsamples a second\t%.0f\n", r.Architecture, r.Batch, r.Device, r.SamplesPerSecond)
-			})
-		},
 	}
-	flags := cmd.Flags()
-	flags.Var(&architecture, "arch", "every width from input to output")
+	var b train.Benchmark
+	flags, s := cmd.Flags(), c.settings(cmd, deviceFlags)
+	widths := flags.String("arch", "4-12-256-8", "all the `WIDTHS` from input to output")
 	flags.IntVar(&b.Batch, "batch", 256, "rows in a step")
 	flags.IntVar(&b.Rows, "rows", 25600, "rows in an epoch, if that is at least a batch")
 	flags.TextVar(&b.Loss, "loss", graph.SquaredError, "mse or cross-entropy")
 	flags.DurationVar(&b.Duration, "time", 2*time.Second, "how long to measure, after a warm-up")
 	flags.Uint64Var(&b.Seed, "seed", 1, "seed of the rows and weights")
-	device.register(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		b.Architecture, err = models.ParseArchitecture(*widths)
+		if err != nil {
+			return usagef("--arch: %v", err)
+		}
+		backend, err := s.Backend(cmd.Context())
+		if err != nil {
+			return err
+		}
+		r := benchResult{Architecture: b.Architecture.String(), Batch: b.Batch}
+		endless := progress.Unwatched(cmd.Context()) // the run is stopped by the clock, so its steps tell nothing
+		r.SamplesPerSecond, r.Device, err = b.Run(endless, backend)
+		if err != nil {
+			return err
+		}
+		return c.print(r, r.table)
+	}
 	return cmd
+}
+
+func (r benchResult) table(w io.Writer) {
+	fmt.Fprintf(w, "architecture\t%s\nbatch\t%d\ndevice\t%s\n", r.Architecture, r.Batch, r.Device)
+	fmt.Fprintf(w, "samples a second\t%.0f\n", r.SamplesPerSecond)
 }

@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient"
 	"github.com/orient/orient/cuda"
 	"github.com/orient/orient/graph/cpu"
 	"github.com/orient/orient/internal/memory"
 )
-
-func init() { commands = append(commands, devicesCommand) }
 
 type deviceEntry struct {
 	Name        string `json:"name"`
@@ -37,10 +36,10 @@ func devicesCommand(c *console) *cobra.Command {
 		Short:   "List the CPU and GPUs, and say why a GPU cannot be used",
 		Example: "  orient devices",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			r := findDevices()
 			if only != "auto" {
-				backend, err := (&deviceFlags{device: only}).backend(c)
+				backend, err := orient.Settings{Device: only}.Backend(cmd.Context())
 				if err != nil {
 					return err
 				}

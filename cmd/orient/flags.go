@@ -1,35 +1,58 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/orient/orient/graph"
-	"github.com/orient/orient/models"
+	"github.com/orient/orient"
+	"github.com/orient/orient/internal/atomicfile"
+	"github.com/orient/orient/internal/setting"
 )
 
-// architectureFlag is a list of widths that is checked as the command line is read.
-type architectureFlag struct{ models.Architecture }
+// Settings that several commands take together.
+const (
+	readingFlags   = " label ignore text missing format delimiter decimal quote encoding header no-header skip sheet "
+	deviceFlags    = " device threads kernels tf32 no-cublas "
+	optimizerFlags = " epochs batch optimizer momentum weight-decay seed "
+	// oneRunFlags are for the commands that train one network and keep it.
+	oneRunFlags = " from perturb lr validation patience out report metrics checkpoint checkpoint-every resume distributed "
+)
 
-func (a *architectureFlag) Set(text string) (err error) {
-	a.Architecture, err = models.ParseArchitecture(text)
-	return err
-}
-
-func (*architectureFlag) Type() string { return "WIDTHS" }
-
-// activationFlag is the activation of hidden layers.
-type activationFlag struct{ graph.Activation }
-
-func (a *activationFlag) Set(text string) error {
-	if a.UnmarshalText([]byte(text)) != nil || a.Activation == graph.Linear {
-		return errors.New("choose tanh or hardtanh")
+// settings gives a command a flag for each of the named settings, and returns the Settings that those flags fill.
+func (c *console) settings(cmd *cobra.Command, names string) *orient.Settings {
+	s, all := &orient.Settings{Stdin: c.in}, orient.AllSettings()
+	for name := range strings.FieldsSeq(names) {
+		known := all[slices.IndexFunc(all, func(known orient.Setting) bool { return known.Name == name })]
+		flag := cmd.Flags().VarPF(settingFlag{s, known}, name, "", known.Help)
+		if known.Value == "" {
+			flag.NoOptDefVal = "true"
+		}
 	}
-	return nil
+	return s
 }
 
-func (*activationFlag) Type() string { return "NAME" }
+// settingFlag is the pflag.Value of one setting.
+type settingFlag struct {
+	settings *orient.Settings
+	orient.Setting
+}
+
+func (f settingFlag) Set(text string) error { return f.settings.Set(f.Name, text) }
+func (f settingFlag) String() string        { return f.settings.Get(f.Name) }
+func (f settingFlag) Type() string          { return cmp.Or(f.Value, "bool") }
+
+func isSetting(flag *pflag.Flag) bool {
+	_, ok := flag.Value.(settingFlag)
+	return ok
+}
+
+// reword replaces the help of a setting whose meaning or default is particular to a command.
+func reword(cmd *cobra.Command, name, help string) { cmd.Flags().Lookup(name).Usage = help }
 
 // acceptSharedFlags lets a script give every command the same --device, --threads
 // and --seed. They are hidden, and do nothing, where they do not apply.
@@ -44,4 +67,38 @@ func acceptSharedFlags(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		acceptSharedFlags(sub)
 	}
+}
+
+// checkFlags holds a command's own flags to the rules of the settings, since a name means the same everywhere.
+func checkFlags(cmd *cobra.Command, args []string) error {
+	flags := cmd.Flags()
+	err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+	flags.Visit(func(flag *pflag.Flag) {
+		x, notNumber := strconv.ParseFloat(flag.Value.String(), 64)
+		if err == nil && notNumber == nil && !isSetting(flag) {
+			err = setting.Check(flag.Name, x)
+		}
+	})
+	file := func(name string) string {
+		flag := flags.Lookup(name)
+		if flag == nil || flag.Value.String() == "-" && cmd.Name() == "generate" {
+			return ""
+		}
+		return flag.Value.String()
+	}
+	outputs := []string{"out", "test-out", "planes-out", "report", "metrics", "checkpoint", "dot", "mosaic"}
+	return cmp.Or(err, setting.CheckFiles(file, outputs, args...))
+}
+
+// checkWritable finds a bad output file before any work is done. Empty paths are flags not given.
+func checkWritable(paths ...string) error {
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		if err := atomicfile.Check(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }

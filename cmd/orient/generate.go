@@ -10,7 +10,10 @@ import (
 	"github.com/orient/orient/internal/atomicfile"
 )
 
-func init() { commands = append(commands, generateCommand) }
+type generateResult struct {
+	Rows     int `json:"rows"`
+	TestRows int `json:"test_rows"`
+}
 
 func generateCommand(c *console) *cobra.Command {
 	var out, testOut string
@@ -64,12 +67,12 @@ samples and test are rows per cluster. With one level the cubes' radius is 0.3.`
 		if err := write(out, p.Train); err != nil {
 			return err
 		}
-		written := map[string]int{"rows": p.Train.X.Rows, "test_rows": 0}
+		written := generateResult{Rows: p.Train.X.Rows}
 		if testOut != "" {
 			if err := write(testOut, p.Test); err != nil {
 				return err
 			}
-			written["test_rows"] = p.Test.X.Rows
+			written.TestRows = p.Test.X.Rows
 		}
 		return c.print(written, func(io.Writer) {})
 	}

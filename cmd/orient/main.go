@@ -22,11 +22,6 @@ const (
 	exitInterrupted = 130
 )
 
-// commands holds a constructor for each command; its file adds it in init.
-var commands []func(*console) *cobra.Command
-
-type consoleKey struct{}
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -35,27 +30,36 @@ func main() {
 
 // run executes one command line and returns its exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	c := &console{in: stdin, out: stdout, log: stderr}
+	c := newConsole(stdin, stdout, stderr)
 	root := rootCommand(c)
 	root.SetArgs(args)
 	started := false // cobra reports bad flags and arguments before any command starts
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkNumbers(cmd.Flags()), checkFiles(cmd, args))
-		started = err == nil
-		return err
+		if err := checkFlags(cmd, args); err != nil {
+			return err
+		}
+		started = true
+		c.watch(cmd)
+		return nil
 	}
-	cmd, err := root.ExecuteContextC(context.WithValue(ctx, consoleKey{}, c))
+	cmd, err := root.ExecuteContextC(ctx)
+	c.stopWatching()
+
+	badSetting, isBadSetting := errors.AsType[*setting.Error](err)
+	if isBadSetting && !started {
+		err = badSetting // it names the flag and the value, as does the parser's wrapping of it
+	}
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(stderr, "orient: interrupted")
 		return exitInterrupted
-	case !started || errors.As(err, new(usageError)) || errors.As(err, new(*setting.Error)):
-		fmt.Fprintf(stderr, "orient: %v\nSee '%s --help'.\n", setting.AsFlags(err.Error()), cmd.CommandPath())
+	case !started || isBadSetting:
+		fmt.Fprintf(stderr, "orient: %s\nSee '%s --help'.\n", setting.AsFlags(err.Error()), cmd.CommandPath())
 		return exitUsage
 	default:
-		fmt.Fprintf(stderr, "orient: %v\n", setting.AsFlags(err.Error()))
+		fmt.Fprintf(stderr, "orient: %s\n", setting.AsFlags(err.Error()))
 		return exitFailure
 	}
 }
@@ -75,15 +79,19 @@ func rootCommand(c *console) *cobra.Command {
 	root.SetOut(c.out)
 	root.SetErr(c.log)
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as one JSON object")
-	root.PersistentFlags().BoolVar(&c.quiet, "quiet", false, "print no progress or notes")
-	for _, command := range commands {
-		root.AddCommand(command(c))
-	}
+	root.PersistentFlags().BoolVar(&c.quiet, "quiet", false, "print no progress or notes, but only warnings")
+
+	addGroup(root, "Make a classifier", trainCommand(c), constructCommand(c), compareCommand(c))
+	addGroup(root, "Use a model", predictCommand(c), evalCommand(c), exportCommand(c))
+	addGroup(root, "Look at data and models", inspectCommand(c), generateCommand(c))
+	addGroup(root, "Mirror the input",
+		autoencodeCommand(c), encodeCommand(c), decodeCommand(c), gainsCommand(c), hierarchyCommand(c))
+	addGroup(root, "Prove and reproduce", soficCommand(c), reproduceCommand(c))
+	addGroup(root, "Check this machine", devicesCommand(c), selftestCommand(c), benchCommand(c))
 	acceptSharedFlags(root)
+	groupFlagsInHelp(root)
 	return root
 }
 
-// usageError is a mistake in the command line itself, as opposed to one in a file.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+// usagef reports a mistake in the command line itself, as opposed to one in a file.
+func usagef(format string, args ...any) error { return setting.Errorf(format, args...) }

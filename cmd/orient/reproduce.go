@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient"
 	"github.com/orient/orient/cmd/orient/internal/reproduce"
+	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/internal/report"
 )
 
-func init() { commands = append(commands, reproduceCommand) }
-
 type reproduceFlags struct {
-	device       deviceFlags
+	device       *orient.Settings
 	only, report string
 	seed         uint64
 }
@@ -36,27 +36,28 @@ func reproduceCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&f.only, "only", "", "run one claim, or one group such as nested, by its `NAME`")
 	cmd.Flags().StringVar(&f.report, "report", "", "write the claims and their plots to `FILE.html`")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the first of the five seeds of a learned result")
-	f.device.register(cmd)
+	f.device = c.settings(cmd, deviceFlags)
 	return cmd
 }
 
 func (f *reproduceFlags) run(ctx context.Context, c *console) error {
 	checks, err := reproduce.Checks(f.only)
 	if err != nil {
-		return usagef("--only: %w", err)
+		return usagef("--only: %v", err)
 	}
 	if err := checkWritable(f.report); err != nil {
 		return err
 	}
 	lab := &reproduce.Lab{Seed: f.seed, Page: report.New("The papers, reproduced")}
-	if lab.Backend, err = f.device.backend(c); err != nil {
+	lab.Backend, err = f.device.Backend(ctx)
+	if err != nil {
 		return err
 	}
 	var r reproduceResult
 	var rows [][]any
 	for i, check := range checks {
 		c.notef("%d of %d: %s", i+1, len(checks), check.Name)
-		claim, err := check.Run(ctx, lab)
+		claim, err := check.Run(progress.Silent(ctx), lab) // a poor run is a finding, and no cause for a warning
 		if err != nil {
 			return err
 		}

@@ -11,9 +11,8 @@ import (
 	"github.com/orient/orient/cuda"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/conformance"
+	"github.com/orient/orient/graph/cpu"
 )
-
-func init() { commands = append(commands, selftestCommand) }
 
 type selftestResult struct {
 	Device    string            `json:"device"`
@@ -35,7 +34,6 @@ type selfCheck struct {
 }
 
 func selftestCommand(c *console) *cobra.Command {
-	var device deviceFlags
 	var only string
 	cmd := &cobra.Command{
 		Use:   "selftest",
@@ -45,25 +43,30 @@ the CPU, and the CPU with the tape machine. Every tensor must agree to 1e-4 of i
 		Example: "  orient selftest --device cpu",
 		Args:    cobra.NoArgs,
 	}
-	device.register(cmd)
+	s := c.settings(cmd, deviceFlags)
 	cmd.Flags().StringVar(&only, "only", "", "run just the checks whose names contain this `TEXT`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if device.gpu.TF32 {
+		if s.TF32 {
 			return usagef("selftest checks float32 results; drop --tf32")
 		}
-		backend, err := device.backend(c)
+		backend, err := s.Backend(cmd.Context())
 		if err != nil {
 			return err
 		}
 		r := selftestResult{Device: backend.Name(), Reference: "cpu", Failures: []selftestFailure{}}
 		var checks []selfCheck
+		processor := cpu.Backend{Threads: s.Threads, Kernels: s.Kernels}
 		switch r.Device {
 		case "cpu":
 			r.Reference, checks = "tape", checksOf("", backend, graph.Tape{}, conformance.Cases())
 		case "tape":
-			checks = checksOf("", backend, device.cpu, conformance.Cases())
+			checks = checksOf("", backend, processor, conformance.Cases())
 		default: // the GPU itself, which must not fall back to the reference
-			r.CuBLAS, checks = !device.gpu.NoCuBLAS && cuda.FindCuBLAS() == nil, gpuChecks(device.gpu, device.cpu)
+			gpu, named := backend.(cuda.Backend)
+			if !named {
+				gpu = cuda.Backend{NoCuBLAS: s.NoCublas} // auto takes the first
+			}
+			r.CuBLAS, checks = !s.NoCublas && cuda.FindCuBLAS() == nil, gpuChecks(gpu, processor)
 		}
 		checks = slices.DeleteFunc(checks, func(check selfCheck) bool { return !strings.Contains(check.name, only) })
 		if r.Checks = len(checks); r.Checks == 0 {

@@ -15,8 +15,6 @@ import (
 	"github.com/orient/orient/sofic/cellular"
 )
 
-func init() { commands = append(commands, soficCommand) }
-
 func soficCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "sofic",

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"io"
 	"os"
 	"testing"
 
@@ -19,13 +18,4 @@ func TestStandIn(t *testing.T) {
 			return nil
 		},
 	})
-}
-
-func TestStandInRanksTakeGPUsInTurn(t *testing.T) {
-	for rank, want := range []string{"cuda:0", "cuda:1", "cuda:0"} {
-		f := deviceFlags{device: "auto", localRank: rank}
-		if backend, err := f.backend(&console{log: io.Discard}); err != nil || backend.Name() != want {
-			t.Errorf("rank %d got %v and %v, want %s", rank, backend, err, want)
-		}
-	}
 }

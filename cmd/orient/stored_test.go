@@ -3,11 +3,13 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/orient/orient"
 	"github.com/orient/orient/graph/conformance"
 	"github.com/orient/orient/models"
 )
@@ -25,10 +27,16 @@ func TestStoredModelsGiveWhatTheyGave(t *testing.T) {
 		"classifier": "predict", "lookup3": "predict", "lookup4": "predict", "hierarchy": "predict", "autoencoder": "encode",
 	} {
 		path := storedFolder + name + ".safetensors"
-		_, kind, err := loadModel(path)
+		model, err := orient.Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for field, value := range reflect.ValueOf(*model).Fields() {
+			opened[field.Name] = opened[field.Name] || !value.IsZero()
+		}
 		status, got, stderr := invoke(t, command, path, storedRows, "--device=cpu")
-		if opened[kind] = true; err != nil || status != 0 {
-			t.Fatalf("%s: %v %s", name, err, stderr)
+		if status != 0 {
+			t.Fatalf("%s: %s", name, stderr)
 		}
 		want := contents(t, storedFolder+name+".csv")
 		if command == "encode" {
@@ -40,9 +48,10 @@ func TestStoredModelsGiveWhatTheyGave(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for kind := range modelKinds {
-		if !opened[kind] {
-			t.Errorf("no stored model is of kind %q", kind)
+	// A Model has an exported field for each kind.
+	for field := range reflect.TypeFor[orient.Model]().Fields() {
+		if field.IsExported() && !opened[field.Name] {
+			t.Errorf("no stored model is a %s", field.Name)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/orient/orient"
 )
 
 // invoke runs a command line in this process.
@@ -19,7 +21,7 @@ func invoke(t *testing.T, args ...string) (status int, stdout, stderr string) {
 }
 
 // runTrain runs train and returns its result.
-func runTrain(t *testing.T, args ...string) (r trainResult) {
+func runTrain(t *testing.T, args ...string) (r orient.Training) {
 	t.Helper()
 	status, stdout, stderr := invoke(t, append([]string{"train", "--json", "--device=cpu"}, args...)...)
 	if err := json.Unmarshal([]byte(stdout), &r); status != 0 || err != nil {

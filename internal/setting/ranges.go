@@ -1,6 +1,12 @@
 package setting
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
+
+// MaxDepth is the most levels that a hierarchy may have.
+const MaxDepth = 64
 
 // span is the numbers that a setting may hold. NaN fails every comparison, and so is in none.
 type span struct {
@@ -18,8 +24,11 @@ var (
 var ranges = map[string]span{
 	"batch":        positive,
 	"beta":         positive,
+	"branches":     {"at least 2 at every level", func(x float64) bool { return x >= 2 }},
+	"depth":        {fmt.Sprint("from 1 to ", MaxDepth), func(x float64) bool { return x >= 1 && x <= MaxDepth }},
 	"effort":       positive,
 	"epochs":       notNegative,
+	"folds":        {"at least 2", func(x float64) bool { return x >= 2 }},
 	"layers":       {"3 or 4", func(x float64) bool { return x == 3 || x == 4 }},
 	"lr":           positive,
 	"max-planes":   positive,

@@ -17,7 +17,8 @@ func Parse(data []byte) (*Network, error) {
 		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), syntax)
 	}
 	// All but the first two only describe the network.
-	fields, err := object(data, "layers", "patterns", "name", "note", "margin", "windows", "lost_windows", "wrong_windows")
+	fields, err := object(data, "layers", "patterns",
+		"name", "note", "margin", "windows", "lost_windows", "wrong_windows", "warnings")
 	if err != nil {
 		return nil, err
 	}

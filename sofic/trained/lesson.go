@@ -34,6 +34,7 @@ func ParseLesson(data []byte) (*Lesson, error) {
 		Examples   []Example
 		Patterns   json.RawMessage
 		Name, Note string
+		Warnings   []string // of the command that printed the file
 	}
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 	if !json.Valid(data) {

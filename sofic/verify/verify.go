@@ -45,6 +45,7 @@ func decode(data []byte, a *sofic.Analysis) error {
 	file := struct {
 		*sofic.Analysis
 		AsPrinted json.RawMessage `json:"as_printed"`
+		Warnings  []string        `json:"warnings"`
 	}{Analysis: a}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()

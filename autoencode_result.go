@@ -1,0 +1,166 @@
+package orient
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models/autoencoder"
+	"github.com/orient/orient/models/train"
+)
+
+// Autoencoding is the result of [Autoencode]. Errors are squared, for one cell, in the data's units.
+type Autoencoding struct {
+	Model   *Model        `json:"-"`
+	History []train.Epoch `json:"-"`
+	Rank    int           `json:"-"` // as in a Training
+
+	Architecture  string   `json:"architecture"`
+	Weights       int      `json:"weights"`
+	CodeLayer     int      `json:"code_layer"`
+	CodeWidth     int      `json:"code_width"`
+	Device        string   `json:"device"`
+	Rows          int      `json:"rows"`
+	Epochs        int      `json:"epochs"`
+	BestEpoch     int      `json:"best_epoch"`
+	ValidationMSE *float64 `json:"validation_mse"`
+	PCATrainMSE   float64  `json:"pca_train_mse"` // of as many principal components as the code is wide
+	PCATestMSE    *float64 `json:"pca_test_mse"`
+	Invertible    bool     `json:"invertible"` // certified on the given rows
+	autoencoder.Examination
+	Warnings []string `json:"warnings"`
+}
+
+// measure examines every given row, held out or not, and sets PCA beside the model.
+func (m *mirrorer) measure(ctx context.Context, r *Autoencoding, run *train.Result) (err error) {
+	a := m.model.Network.Architecture()
+	r.Architecture, r.Weights, r.CodeLayer, r.CodeWidth = a.String(), a.Weights(), m.model.CodeLayer, m.model.CodeWidth()
+	r.Device, r.Rows, r.Epochs, r.BestEpoch, r.History = run.Device, run.Rows, run.Epochs, run.Best, run.History
+
+	given := &datasets.Problem{Train: m.given, Test: m.problem.Test}
+	r.Examination, err = m.model.Examine(ctx, m.backend, given, autoencoder.Effort(m.Effort))
+	if err != nil {
+		return err
+	}
+	r.Invertible = r.Certificate.Invertible
+	if m.validation != nil {
+		split := &datasets.Problem{Train: m.problem.Train, Test: m.validation}
+		r.TrainMSE, r.ValidationMSE, err = m.model.Errors(ctx, m.backend, split)
+		if err != nil {
+			return err
+		}
+	}
+	return m.measurePCA(ctx, r)
+}
+
+func (m *mirrorer) measurePCA(ctx context.Context, r *Autoencoding) error {
+	pca, err := autoencoder.PCA(ctx, m.problem.Train, r.CodeWidth)
+	if err != nil {
+		return err
+	}
+	r.PCATrainMSE, r.PCATestMSE, err = pca.Errors(ctx, m.backend, m.problem)
+	if err != nil {
+		return err
+	}
+	learnedToSqueeze := m.Init != "exact" && r.Epochs > 0 && r.CodeWidth < m.model.Schema.Width()
+	if learnedToSqueeze && r.PCATrainMSE < r.TrainMSE && !m.Standardise {
+		progress.Warnf(ctx, "PCA mirrors these rows better; if a few columns dwarf the rest, try `standardise`, "+
+			"and otherwise more `epochs` or `weight-decay` 0")
+	}
+	return nil
+}
+
+// String returns the tables and findings that the command prints.
+func (r *Autoencoding) String() string {
+	return aligned(func(w io.Writer) {
+		fmt.Fprintf(w, "architecture\t%s\nweights\t%d\n", r.Architecture, r.Weights)
+		writeRun(w, r.Device, r.Rows, r.Epochs, r.BestEpoch)
+		if r.Layers == nil {
+			return // the run was interrupted
+		}
+		fmt.Fprintf(w, "\nsquared error of a cell\tnetwork\tPCA of width %d\n", r.CodeWidth)
+		fmt.Fprintf(w, "train\t%.4g\t%.4g\n", r.TrainMSE, r.PCATrainMSE)
+		if r.ValidationMSE != nil {
+			fmt.Fprintf(w, "validation\t%.4g\t\n", *r.ValidationMSE)
+		}
+		if r.TestMSE != nil && r.PCATestMSE != nil {
+			fmt.Fprintf(w, "test\t%.4g\t%.4g\n", *r.TestMSE, *r.PCATestMSE)
+		}
+		fmt.Fprintln(w)
+		writeCells(w, spaceHeader, r.spaceCells())
+		fmt.Fprintf(w, "\n%s\n", strings.Join(r.findings(), "\n"))
+	})
+}
+
+var spaceHeader = []string{"layer", "units", "saturated", "quadrants", "smallest gap", "collisions", "colliding"}
+
+// spaces returns the input and the layers, with their names.
+func (r *Autoencoding) spaces() (names []string, spaces []autoencoder.Space) {
+	names = []string{"input"}
+	for i := range r.Layers {
+		names = append(names, fmt.Sprint(i+1))
+	}
+	names[r.CodeLayer] += " (code)"
+	names[len(r.Layers)] += " (output)"
+	return names, append([]autoencoder.Space{r.Input}, r.Layers...)
+}
+
+func (r *Autoencoding) spaceCells() (rows [][]any) {
+	const shown = 4
+	names, spaces := r.spaces()
+	for i, s := range spaces {
+		var pairs []string
+		for _, c := range first(s.Colliding, shown) {
+			pairs = append(pairs, printableName(c.Clusters[0]+" & "+c.Clusters[1]))
+		}
+		if s.Collisions > shown {
+			pairs = append(pairs, fmt.Sprintf("%d more", s.Collisions-shown))
+		}
+		colliding := strings.Join(pairs, ", ")
+		rows = append(rows, []any{names[i], s.Units, share(s.Saturation), s.Quadrants, s.Gap, s.Collisions, colliding})
+	}
+	return rows
+}
+
+// findings says in sentences what was certified, and what was only sampled.
+func (r *Autoencoding) findings() []string {
+	c := r.Certificate
+	lines := []string{r.verdict()}
+	if p := c.Worst; p != nil {
+		title, rows := "Worst pair", fmt.Sprintf("lines %d and %d", p.Lines[0], p.Lines[1])
+		if !c.Exhaustive {
+			title += " found within `effort`"
+		}
+		if c.Between != "rows" {
+			rows += printableName(fmt.Sprintf(" (%s & %s)", p.Clusters[0], p.Clusters[1]))
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s, with errors of %.4g and %.4g at a distance of %.4g.",
+			title, rows, p.Errors[0], p.Errors[1], p.Distance))
+	}
+	fewest := r.Input.Rows
+	for _, l := range r.Layers {
+		fewest = min(fewest, l.Rows)
+	}
+	if fewest < c.Rows {
+		lines = append(lines, fmt.Sprintf(
+			"The layers were measured on samples of %d or more of the %d rows; raise `effort` for more.", fewest, c.Rows))
+	}
+	return lines
+}
+
+func (r *Autoencoding) verdict() string {
+	const certified = "Certified invertible on %d rows: no layer gives %s the same values."
+	switch c := r.Certificate; {
+	case c.Invertible && c.Between == "rows":
+		return fmt.Sprintf(certified, c.Rows, "two different rows")
+	case c.Invertible:
+		return fmt.Sprintf(certified, c.Rows, "rows of different "+c.Between)
+	case c.Worst != nil && c.Worst.Ratio() >= 1 || c.Exhaustive:
+		return "Not certified invertible: " +
+			"that needs every two rows of different clusters to be farther apart than the sum of their errors."
+	}
+	return "Not certified invertible: the search among pairs of rows was cut short; raise `effort`."
+}

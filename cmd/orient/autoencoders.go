@@ -1,0 +1,72 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/orient/orient"
+)
+
+// mirrorSettings adds the flags of every command that makes autoencoders, and those named.
+func (c *console) mirrorSettings(cmd *cobra.Command, names string) *orient.Settings {
+	s := c.settings(cmd, "test arch activation standardise"+readingFlags+optimizerFlags+deviceFlags+names)
+	reword(cmd, "arch", "all the WIDTHS from input to output, such as 64-32-8-32-64 (default by the inputs)")
+	return s
+}
+
+func autoencodeCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "autoencode DATA",
+		Short: "Train a network to mirror its input, and test whether it keeps clusters apart",
+		Example: `  orient autoencode examples/iris.csv --arch 4-16-2-16-4 --out mirror.safetensors
+  orient autoencode cubes:dim=4,levels=1 --arch 4-16-3-16-4 --report mirror.html
+  orient autoencode cubes:dim=4,levels=1 --init exact --epochs 0`,
+		Args: cobra.ExactArgs(1),
+	}
+	s := c.mirrorSettings(cmd, "init beta effort"+oneRunFlags)
+	reword(cmd, "init", "the starting WEIGHTS: random, or exact for planes that encode and centres that decode (default random)")
+	reword(cmd, "beta", "GAIN of the hidden layers, or of exact planes (default 0.5, or from the margin)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r, err := orient.Autoencode(cmd.Context(), orient.Source(args[0]), *s)
+		if err != nil || r.Rank > 0 {
+			return err
+		}
+		return c.show(r, nil)
+	}
+	return cmd
+}
+
+func gainsCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gains DATA",
+		Short: "Train autoencoders over gains, learning rates and seeds, to see which gain mirrors best",
+		Example: `  orient gains cubes:dim=4,levels=1 --arch 4-16-3-16-4 --report gains.html
+  orient gains examples/iris.csv --beta 0.5,5 --lr 0.001,0.02 --seeds 5`,
+		Args: cobra.ExactArgs(1),
+	}
+	s := c.mirrorSettings(cmd, "seeds effort report")
+	reword(cmd, "seeds", "try N seeds, counted up from --seed (default 3)")
+	gains := cmd.Flags().Float32Slice("beta", nil, "`GAINS` of the hidden layers (default 0.25,0.5,1,2,5)")
+	rates := cmd.Flags().Float32Slice("lr", nil, "learning `RATES` (default 0.001,0.005,0.02)")
+	cmd.Flags().Lookup("beta").DefValue, cmd.Flags().Lookup("lr").DefValue = "", "" // or the help would show []
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return c.show(orient.Gains(cmd.Context(), orient.Source(args[0]), *s, *gains, *rates))
+	}
+	return cmd
+}
+
+func hierarchyCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "hierarchy DATA",
+		Short: "Find groups within groups, without labels, by mirroring and clustering the codes",
+		Example: `  orient hierarchy examples/iris.csv --depth 2 --branches 2 --out tree.safetensors
+  orient hierarchy sparse:clusters=15,dim=40,samples=30,radius=1 --branches 3,5`,
+		Args: cobra.ExactArgs(1),
+	}
+	s := c.mirrorSettings(cmd, "depth branches beta lr out")
+	reword(cmd, "beta", "GAIN of the hidden layers (default 0.5)")
+	reword(cmd, "out", "save the tree to FILE, for predict")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return c.show(orient.Hierarchy(cmd.Context(), orient.Source(args[0]), *s))
+	}
+	return cmd
+}

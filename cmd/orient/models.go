@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/orient/orient"
+	"github.com/orient/orient/models"
+)
+
+// apply loads the model that a command's first argument names, and calls a method of it on the second.
+func apply[Result any](
+	method func(*orient.Model, context.Context, orient.Data, orient.Settings) (*Result, error),
+	cmd *cobra.Command, args []string, s *orient.Settings,
+) (*Result, error) {
+	model, err := orient.Load(args[0])
+	if err != nil {
+		return nil, err
+	}
+	return method(model, cmd.Context(), orient.Source(args[1]), *s)
+}
+
+func predictCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "predict MODEL DATA",
+		Short: "Write each row's class as CSV",
+		Example: `  orient predict iris.safetensors examples/iris.csv
+  orient predict iris.safetensors examples/iris.csv --explain`,
+		Args: cobra.ExactArgs(2),
+	}
+	s := c.settings(cmd, "explain"+readingFlags+deviceFlags)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r, err := apply((*orient.Model).Predict, cmd, args, s)
+		switch {
+		case err != nil:
+			return err
+		case c.json:
+			return c.printJSON(r)
+		}
+		return r.WriteCSV(c.out)
+	}
+	return cmd
+}
+
+func evalCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "eval MODEL DATA",
+		Short:   "Measure a classifier on labelled rows: accuracy, precision, recall and confusion",
+		Example: "  orient eval iris.safetensors examples/iris.csv",
+		Args:    cobra.ExactArgs(2),
+	}
+	s := c.settings(cmd, "time"+readingFlags+deviceFlags)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return c.show(apply((*orient.Model).Evaluate, cmd, args, s))
+	}
+	return cmd
+}
+
+func encodeCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "encode MODEL DATA",
+		Short:   "Write each row's code as CSV",
+		Example: "  orient encode mirror.safetensors examples/iris.csv > codes.csv",
+		Args:    cobra.ExactArgs(2),
+	}
+	s := c.settings(cmd, readingFlags+deviceFlags)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r, err := apply((*orient.Model).Encode, cmd, args, s)
+		return c.showNumbers(cmd.Context(), r, err)
+	}
+	return cmd
+}
+
+func decodeCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "decode MODEL CODES",
+		Short: "Write each code's row, in the data's units, as CSV",
+		Example: `  orient decode mirror.safetensors codes.csv
+  orient encode mirror.safetensors examples/iris.csv | orient decode mirror.safetensors -`,
+		Args: cobra.ExactArgs(2),
+	}
+	s := c.settings(cmd, readingFlags+deviceFlags)
+	cmd.Flags().Lookup("label").Hidden = true // codes have no class and no text
+	cmd.Flags().Lookup("text").Hidden = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r, err := apply((*orient.Model).Decode, cmd, args, s)
+		return c.showNumbers(cmd.Context(), r, err)
+	}
+	return cmd
+}
+
+func (c *console) showNumbers(ctx context.Context, r *orient.Numbers, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case c.json:
+		return c.printJSON(r)
+	}
+	return r.WriteCSV(ctx, c.out)
+}
+
+func exportCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "export MODEL",
+		Short:   "Write a classifier or an autoencoder as ONNX",
+		Example: "  orient export iris.safetensors --out iris.onnx",
+		Args:    cobra.ExactArgs(1),
+	}
+	out := cmd.Flags().String("out", "", "the `FILE.onnx` to write")
+	_ = cmd.MarkFlagRequired("out") // fails only for a flag that does not exist
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		model, err := orient.Load(args[0])
+		if err != nil {
+			return err
+		}
+		return c.show(model.Export(cmd.Context(), *out))
+	}
+	return cmd
+}
+
+func inspectCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "inspect DATA|MODEL",
+		Short:   "Describe a table, a generated problem or a model",
+		Example: "  orient inspect examples/iris.csv\n  orient inspect iris.safetensors --json",
+		Args:    cobra.ExactArgs(1),
+	}
+	s := c.settings(cmd, "test"+readingFlags)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if args[0] != "-" && models.IsFile(args[0]) {
+			model, err := orient.Load(args[0])
+			if err != nil {
+				return err
+			}
+			return c.show(model.Describe(), nil)
+		}
+		r, err := orient.Describe(cmd.Context(), orient.Source(args[0]), *s)
+		if err != nil {
+			return err
+		}
+		r.Notes = asFlags(r.Notes)
+		return c.show(r, nil)
+	}
+	return cmd
+}

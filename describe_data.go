@@ -1,0 +1,124 @@
+package orient
+
+import (
+	"context"
+	"fmt"
+	"io"
+)
+
+// DataSummary is the result of [Describe].
+type DataSummary struct {
+	Rows      int             `json:"rows"`
+	TestRows  int             `json:"test_rows"`
+	Features  int             `json:"features"`
+	Label     string          `json:"label,omitempty"`
+	Classes   []string        `json:"classes"`
+	ClassRows []int           `json:"class_rows"`
+	Missing   int             `json:"missing"`
+	Columns   []ColumnSummary `json:"columns"`
+	Clusters  int             `json:"clusters,omitempty"` // of a generated problem, as are Planes and Margin
+	Planes    int             `json:"planes,omitempty"`
+	Margin    float64         `json:"margin,omitempty"`
+	Notes     []string        `json:"notes"`
+	Warnings  []string        `json:"warnings"`
+}
+
+// ColumnSummary describes a feature, whose Type is "text", with Categories, or "number", with a NumberRange.
+type ColumnSummary struct {
+	Name       string   `json:"name"`
+	Type       string   `json:"type"`
+	Missing    int      `json:"missing"`
+	Categories []string `json:"categories,omitempty"`
+	*NumberRange
+}
+
+// NumberRange is the spread of a column of numbers.
+type NumberRange struct {
+	Min       float32 `json:"min"`
+	Max       float32 `json:"max"`
+	Mean      float32 `json:"mean"`
+	Deviation float32 `json:"deviation"`
+}
+
+// Describe reads data, and says how it was understood.
+func Describe(ctx context.Context, data Data, s Settings) (*DataSummary, error) {
+	ctx, j, err := begin(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	p, err := data.problem(ctx, j.reading(), nil)
+	if err != nil {
+		return nil, err
+	}
+	d := p.Train
+	summaries, err := d.Summarise()
+	if err != nil {
+		return nil, err
+	}
+	r := &DataSummary{
+		Rows: d.X.Rows, Features: d.X.Cols, Label: d.Label, ClassRows: d.Counts(),
+		Classes: append([]string{}, d.Classes...), Notes: append([]string{}, d.Notes...), Warnings: j.warnings.List(),
+	}
+	if p.Test != nil {
+		r.TestRows = p.Test.X.Rows
+	}
+	if g := p.Geometry; g != nil {
+		r.Clusters, r.Planes, r.Margin = g.Centres.Rows, g.Normals.Rows, g.Margin
+	}
+	for i, of := range summaries {
+		c := ColumnSummary{Name: d.Columns[i].Name, Type: "text", Missing: of.Missing, Categories: d.Columns[i].Categories}
+		if c.Categories == nil {
+			c.Type = "number"
+			c.NumberRange = &NumberRange{float32(of.Min), float32(of.Max), float32(of.Mean), float32(of.Deviation)}
+		}
+		r.Missing += of.Missing
+		r.Columns = append(r.Columns, c)
+	}
+	return r, nil
+}
+
+// String returns the tables that the command prints.
+func (r *DataSummary) String() string {
+	return aligned(func(w io.Writer) {
+		fmt.Fprintf(w, "rows\t%d\n", r.Rows)
+		if r.TestRows > 0 {
+			fmt.Fprintf(w, "test rows\t%d\n", r.TestRows)
+		}
+		fmt.Fprintf(w, "features\t%d\nclasses\t%d\n", r.Features, len(r.Classes))
+		if r.Clusters > 0 {
+			fmt.Fprintf(w, "clusters\t%d\n", r.Clusters)
+		}
+		if r.Planes > 0 {
+			fmt.Fprintf(w, "planes\t%d\nmargin\t%.6g\n", r.Planes, r.Margin)
+		}
+		r.writeLists(w)
+	})
+}
+
+func (r *DataSummary) writeLists(w io.Writer) {
+	const shown = 100
+	countRest := func(all int) {
+		if all > shown {
+			fmt.Fprintf(w, "and %d more; `json` lists all\n", all-shown)
+		}
+	}
+	fmt.Fprintln(w, "\ncolumn\ttype\tmissing\tvalues")
+	for _, c := range first(r.Columns, shown) {
+		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", printableName(c.Name), c.Type, c.Missing, c.values())
+	}
+	countRest(len(r.Columns))
+	if len(r.Classes) > 0 {
+		fmt.Fprintf(w, "\n%s\trows\n", printableName(r.Label))
+	}
+	for i, class := range first(r.Classes, shown) {
+		fmt.Fprintf(w, "%s\t%d\n", printableName(class), r.ClassRows[i])
+	}
+	countRest(len(r.Classes))
+}
+
+func (c ColumnSummary) values() string {
+	if c.NumberRange == nil {
+		return listOf(c.Categories, 5)
+	}
+	return fmt.Sprintf("%.6g to %.6g, mean %.4g, deviation %.4g", c.Min, c.Max, c.Mean, c.Deviation)
+}

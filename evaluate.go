@@ -1,0 +1,148 @@
+package orient
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models"
+)
+
+// maxConfusion is the most classes for which a square matrix of counts is made.
+const maxConfusion = 4096
+
+// Evaluation is the result of [Model.Evaluate].
+type Evaluation struct {
+	Rows          int          `json:"rows"`
+	Accuracy      float64      `json:"accuracy"`
+	Unowned       *int         `json:"unowned,omitempty"` // as in a Prediction
+	UnknownLabels int          `json:"unknown_labels"`    // rows of classes that the model lacks, which count as wrong
+	Classes       []string     `json:"classes"`
+	PerClass      []ClassScore `json:"per_class"`
+	Confusion     [][]int      `json:"confusion"`                 // by true class, then predicted; nil beyond 4,096
+	RowsPerSecond float64      `json:"rows_per_second,omitempty"` // under Time
+	Warnings      []string     `json:"warnings"`
+}
+
+// ClassScore is how well one class is found. A fraction of no rows is nil.
+type ClassScore struct {
+	Class     string   `json:"class"`
+	Rows      int      `json:"rows"`
+	Precision *float64 `json:"precision"`
+	Recall    *float64 `json:"recall"`
+}
+
+// Evaluate measures a classifier on the rows that have labels.
+func (m *Model) Evaluate(ctx context.Context, data Data, s Settings) (*Evaluation, error) {
+	ctx, j, err := begin(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if m.Hierarchy != nil {
+		return nil, fmt.Errorf("%s is a hierarchy, whose groups are not classes; hierarchy `test` gives its purity", m.name())
+	}
+	all, err := j.prepareToClassify(ctx, m, data)
+	if err != nil {
+		return nil, err
+	}
+	rows := all.Labelled()
+	if rows.X.Rows == 0 {
+		return nil, fmt.Errorf("%s has no labelled rows; fill in its class column, or use predict", rows.Source)
+	}
+	if rows.X.Rows < all.X.Rows {
+		progress.Notef(ctx, "%s: left out %d rows that have no label", rows.Source, all.X.Rows-rows.X.Rows)
+	}
+	labels, err := m.Schema().Labels(rows)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	predicted, unowned, err := j.classify(ctx, m, rows)
+	if err != nil {
+		return nil, err
+	}
+	seconds := max(time.Since(began).Seconds(), 1e-9)
+	noteUnowned(ctx, unowned, len(labels))
+
+	r := score(m.Schema().Classes, labels, predicted)
+	if j.Time {
+		r.RowsPerSecond = float64(r.Rows) / seconds
+	}
+	r.Unowned, r.Warnings = unowned, j.warnings.List()
+	return r, nil
+}
+
+func score(classes []string, labels, predicted []int32) *Evaluation {
+	r := &Evaluation{
+		Rows: len(labels), Accuracy: models.Accuracy(labels, predicted), UnknownLabels: len(labels), Classes: classes,
+	}
+	for class, s := range models.ClassScores(labels, predicted, len(classes)) {
+		r.PerClass = append(r.PerClass, ClassScore{classes[class], s.Rows, defined(s.Precision()), defined(s.Recall())})
+		r.UnknownLabels -= s.Rows
+	}
+	if len(classes) <= maxConfusion {
+		r.Confusion = models.Confusion(labels, predicted, len(classes))
+	}
+	return r
+}
+
+// defined returns nil for NaN.
+func defined(x float64) *float64 {
+	if math.IsNaN(x) {
+		return nil
+	}
+	return &x
+}
+
+// String returns the tables that the command prints.
+func (r *Evaluation) String() string {
+	return aligned(func(w io.Writer) {
+		fmt.Fprintf(w, "rows\t%d\naccuracy\t%s\n", r.Rows, percent(r.Accuracy))
+		if r.Unowned != nil {
+			fmt.Fprintf(w, "on unowned codes\t%d\n", *r.Unowned)
+		}
+		if r.RowsPerSecond > 0 {
+			fmt.Fprintf(w, "rows a second\t%.0f\n", r.RowsPerSecond)
+		}
+		if r.UnknownLabels > 0 {
+			fmt.Fprintf(w, "of classes the model lacks\t%d, counted as wrong\n", r.UnknownLabels)
+		}
+		r.writeClasses(w)
+		r.writeConfusion(w)
+	})
+}
+
+func (r *Evaluation) writeClasses(w io.Writer) {
+	cell := func(fraction *float64) string {
+		if fraction == nil {
+			return "-"
+		}
+		return percent(*fraction)
+	}
+	fmt.Fprintln(w, "\nclass\trows\tprecision\trecall")
+	for _, c := range first(r.PerClass, 100) {
+		fmt.Fprintf(w, "%s\t%d\t%s\t%s\n", printableName(c.Class), c.Rows, cell(c.Precision), cell(c.Recall))
+	}
+}
+
+func (r *Evaluation) writeConfusion(w io.Writer) {
+	const mostColumns = 30
+	if len(r.Classes) > mostColumns {
+		fmt.Fprintf(w, "\n`json` gives all %d classes and, for up to %d, the confusion matrix\n", len(r.Classes), maxConfusion)
+		return
+	}
+	fmt.Fprint(w, "\ntrue \\ predicted")
+	for _, class := range r.Classes {
+		fmt.Fprintf(w, "\t%s", printableName(class))
+	}
+	for i, counts := range r.Confusion {
+		fmt.Fprintf(w, "\n%s", printableName(r.Classes[i]))
+		for _, n := range counts {
+			fmt.Fprintf(w, "\t%d", n)
+		}
+	}
+	fmt.Fprintln(w)
+}

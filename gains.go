@@ -1,0 +1,122 @@
+package orient
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models/autoencoder"
+)
+
+// GainSweep is the result of [Gains].
+type GainSweep struct {
+	Architecture string `json:"architecture"`
+	// Claim compares the paper's two gains, 0.5 and 5. It is nil unless both were tried.
+	Claim    *autoencoder.Comparison `json:"claim"`
+	Cells    []autoencoder.Cell      `json:"cells"` // one for each gain and rate
+	Trials   autoencoder.Trials      `json:"trials"`
+	Warnings []string                `json:"warnings"`
+}
+
+// Gains trains an autoencoder for each gain, learning rate and seed, to see which gain mirrors best.
+// By default the gains are 0.25, 0.5, 1, 2 and 5, the rates are 0.001, 0.005 and 0.02, and there are three Seeds.
+func Gains(ctx context.Context, data Data, s Settings, gains, rates []float32) (*GainSweep, error) {
+	ctx, j, err := begin(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.checkOutputs(data, "report"); err != nil {
+		return nil, err
+	}
+	if err := j.useDevice(ctx); err != nil {
+		return nil, err
+	}
+	p, err := data.problem(ctx, j.readingUnlabelled(), nil)
+	if err != nil {
+		return nil, err
+	}
+	sweep := autoencoder.Sweep{
+		Gains: gains, Rates: rates, Seeds: j.Seeds,
+		Random: j.randomMirror(), Adjust: j.override, Effort: autoencoder.Effort(j.Effort),
+		OnTrial: func(t autoencoder.Trial, done, total int) {
+			progress.Notef(ctx, "%d of %d: gain %g, rate %g, seed %d", done, total, t.Gain, t.Rate, t.Seed)
+		},
+	}
+	if processor, ok := j.backend.(cpu.Backend); ok { // small runs gain more from a thread each
+		sweep.Parallel, processor.Threads = cmp.Or(j.Threads, runtime.GOMAXPROCS(0)), 1
+		j.backend = processor
+	}
+	sample, err := sweep.Random.Model(p.Train)
+	if err != nil {
+		return nil, err
+	}
+	trials, err := sweep.Run(progress.Silent(ctx), j.backend, p) // a poor trial shows in the result
+	if err != nil {
+		return nil, err
+	}
+	r := &GainSweep{
+		Architecture: sample.Network.Architecture().String(),
+		Claim:        trials.Compare(0.5, 5), Cells: trials.Cells(), Trials: trials, Warnings: j.warnings.List(),
+	}
+	if j.Report != "" {
+		err = r.writeReport(j.Report, p.Train.Source)
+	}
+	return r, err
+}
+
+// String returns the table and findings that the command prints.
+func (r *GainSweep) String() string {
+	return aligned(func(w io.Writer) {
+		writeCells(w, gainHeader, r.cells())
+		fmt.Fprintf(w, "\n%s\n", strings.Join(r.findings(), "\n"))
+	})
+}
+
+var gainHeader = []string{"gain", "rate", "train error (range)", "test error", "saturated", "collisions", "certified"}
+
+func (r *GainSweep) cells() (rows [][]any) {
+	for _, c := range r.Cells {
+		var trainError, testError, saturated, collisions any = "diverged", "-", "-", "-"
+		if c.Diverged < c.Trials {
+			trainError, saturated, collisions = describeSpread(c.TrainMSE), share(c.Saturation.Mean), c.Collisions.Mean
+			if c.Diverged > 0 {
+				trainError = fmt.Sprintf("%s, %d diverged", trainError, c.Diverged)
+			}
+		}
+		if c.TestMSE != nil {
+			testError = c.TestMSE.Mean
+		}
+		certified := fmt.Sprintf("%d of %d", c.Invertible, c.Trials)
+		rows = append(rows, []any{c.Gain, c.Rate, trainError, testError, saturated, collisions, certified})
+	}
+	return rows
+}
+
+func describeSpread(s autoencoder.Spread) string {
+	return fmt.Sprintf("%.4g (%.4g to %.4g)", s.Mean, s.Min, s.Max)
+}
+
+var gainVerdicts = map[autoencoder.Verdict]string{
+	autoencoder.Better: "Gain 0.5 trains better than 5, as the paper claims: " +
+		"with each at its best rate, every seed's error is lower.",
+	autoencoder.Worse: "Gain 0.5 trains worse than 5, against the paper's claim: " +
+		"with each at its best rate, every seed's error is higher.",
+	autoencoder.Unclear: "These seeds do not tell gain 0.5 from 5, so the paper's claim is not shown.",
+}
+
+func (r *GainSweep) findings() []string {
+	if r.Claim == nil {
+		return []string{"The paper's claim is tested when gains 0.5 and 5 both have a rate at which no run diverged."}
+	}
+	lines := []string{gainVerdicts[r.Claim.Verdict]}
+	for _, c := range []autoencoder.Cell{r.Claim.First, r.Claim.Second} {
+		lines = append(lines, fmt.Sprintf("At its best rate, %g, gain %g has a train error of %s.",
+			c.Rate, c.Gain, describeSpread(c.TrainMSE)))
+	}
+	return lines
+}

@@ -1,0 +1,57 @@
+package setting
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// CheckFiles refuses to write two outputs to one file, or any over a file that is read. The outputs are names of
+// settings, and get returns a setting's text. The files read are the given ones, and those of `test`, `planes` and
+// `from`; but a model given by `from` may be replaced by its successor.
+func CheckFiles(get func(name string) string, outputs []string, read ...string) error {
+	written := map[string]string{}
+	for _, output := range outputs {
+		path := get(output)
+		if path == "" {
+			continue
+		}
+		if path == "-" {
+			return Errorf("`%s` needs the name of a file, not -", output)
+		}
+		inputs := append([]string{get("test"), get("planes")}, read...)
+		if output != "out" {
+			inputs = append(inputs, get("from"))
+		}
+		for _, input := range inputs {
+			if SameFile(input, path) {
+				return Errorf("`%s` would replace %s, which this command reads; name another file", output, input)
+			}
+		}
+		if other, ok := written[resolved(path)]; ok {
+			return Errorf("`%s` and `%s` both name %s; give each its own file", other, output, path)
+		}
+		written[resolved(path)] = output
+	}
+	return nil
+}
+
+// resolved spells a path one way, whether or not its file exists yet.
+func resolved(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(folder, filepath.Base(path))
+	}
+	return path
+}
+
+// SameFile reports whether two paths lead to one existing file.
+func SameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, _ := os.Stat(b)
+	return err == nil && second != nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}

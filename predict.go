@@ -1,0 +1,161 @@
+package orient
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models/autoencoder"
+	"github.com/orient/orient/models/orientation"
+)
+
+// Prediction is the result of [Model.Predict].
+type Prediction struct {
+	Label   string   `json:"-"`           // the name of the class column
+	Classes []string `json:"predictions"` // of each row
+	// Unowned counts the rows whose code, or pattern of sides of the planes, belongs to no cluster of a
+	// constructed model. They get the class of the nearest.
+	Unowned      *int          `json:"unowned,omitempty"`
+	Explanations []Explanation `json:"explanations,omitempty"` // of each row, under Explain
+	Warnings     []string      `json:"warnings"`
+}
+
+// Explanation says why a row has its class. It numbers clusters and planes from 1, as a [Description] does.
+type Explanation struct {
+	Code       string  `json:"code"`
+	Cluster    int     `json:"cluster"`
+	Owned      bool    `json:"owned"`
+	Confidence float64 `json:"confidence"`
+	Plane      int     `json:"nearest_plane"`
+	Distance   float64 `json:"distance"`
+}
+
+// Predict gives each row a class, or its group in a hierarchy.
+func (m *Model) Predict(ctx context.Context, data Data, s Settings) (*Prediction, error) {
+	ctx, j, err := begin(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := j.prepareToClassify(ctx, m, data)
+	if err != nil {
+		return nil, err
+	}
+	schema := m.Schema()
+	r := &Prediction{Label: cmp.Or(schema.Label, "class")}
+	var classes []int32
+	if j.Explain {
+		classes, r.Explanations, err = j.explain(ctx, m, rows)
+	} else {
+		classes, r.Unowned, err = j.classify(ctx, m, rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	noteUnowned(ctx, r.Unowned, len(classes))
+	r.Classes = make([]string, len(classes))
+	for row, class := range classes {
+		r.Classes[row] = schema.Classes[class]
+	}
+	r.Warnings = j.warnings.List()
+	return r, nil
+}
+
+// prepareToClassify opens the device and reads the rows.
+func (j *job) prepareToClassify(ctx context.Context, m *Model, data Data) (*datasets.Dataset, error) {
+	if m.Autoencoder != nil {
+		return nil, fmt.Errorf("%s holds a model of kind %q, which predicts no classes; give one from train or construct",
+			m.name(), m.Kind())
+	}
+	if m.Lookup != nil && cmp.Or(j.Device, "auto") == "auto" {
+		j.Device = "cpu" // a look-up has no use for a GPU
+	}
+	if err := j.useDevice(ctx); err != nil {
+		return nil, err
+	}
+	return data.rows(ctx, j.reading(), m.Schema())
+}
+
+// classify returns each row's index in the model's classes and, for a constructed model, how many are on unowned codes.
+func (j *job) classify(ctx context.Context, m *Model, d *datasets.Dataset) (classes []int32, unowned *int, err error) {
+	switch {
+	case m.Classifier != nil:
+		classes, err = m.Classifier.Predict(ctx, j.backend, d)
+		return classes, nil, err
+	case m.Lookup != nil:
+		matches, err := j.lookup(m).Match(ctx, d)
+		unowned = new(0)
+		for _, match := range matches {
+			if !match.Owned {
+				*unowned++
+			}
+		}
+		return orientation.Classes(matches), unowned, err
+	}
+	paths, err := m.Hierarchy.Assign(ctx, j.backend, d)
+	if err != nil {
+		return nil, nil, err
+	}
+	return m.Hierarchy.Locate(paths, autoencoder.MaxDepth), nil, nil
+}
+
+// lookup returns a constructed model that keeps to the job's threads. It runs on the CPU whatever the device.
+func (j *job) lookup(m *Model) *orientation.Model {
+	own := *m.Lookup
+	own.Threads = j.Threads
+	return &own
+}
+
+func noteUnowned(ctx context.Context, unowned *int, rows int) {
+	if or(unowned, 0) > 0 {
+		progress.Notef(ctx, "%d of %d rows are on unowned codes and get the nearest cluster's class; "+
+			"predict `explain` marks them", *unowned, rows)
+	}
+}
+
+func (j *job) explain(ctx context.Context, m *Model, d *datasets.Dataset) (classes []int32, why []Explanation, err error) {
+	var found []orientation.Explanation
+	switch {
+	case m.Classifier != nil:
+		found, err = orientation.ExplainDense(ctx, j.backend, m.Classifier, d)
+	case m.Lookup != nil:
+		found, err = j.lookup(m).Explain(ctx, d)
+	default:
+		err = fmt.Errorf("%s has no planes to explain its classes by; "+
+			"drop `explain`, or give a model from train or construct", m.name())
+	}
+	for _, e := range found {
+		classes = append(classes, e.Class)
+		why = append(why, Explanation{e.Code, int(e.Cluster) + 1, e.Owned, e.Confidence, e.Plane + 1, e.Distance})
+	}
+	return classes, why, err
+}
+
+// WriteCSV writes a line for each row, with its class first.
+func (r *Prediction) WriteCSV(out io.Writer) error {
+	w, record := csv.NewWriter(out), []string{datasets.SafeCell(r.Label)}
+	if r.Explanations != nil {
+		record = append(record, "code", "cluster", "owned", "confidence", "nearest_plane", "distance")
+	}
+	_ = w.Write(record) // Error reports any failure
+	for row, class := range r.Classes {
+		record = append(record[:0], datasets.SafeCell(class))
+		if r.Explanations != nil {
+			record = append(record, r.Explanations[row].cells()...)
+		}
+		_ = w.Write(record)
+	}
+	w.Flush()
+	return w.Error()
+}
+
+func (e Explanation) cells() []string {
+	return []string{
+		e.Code, strconv.Itoa(e.Cluster), strconv.FormatBool(e.Owned), strconv.FormatFloat(e.Confidence, 'f', 4, 64),
+		strconv.Itoa(e.Plane), strconv.FormatFloat(e.Distance, 'g', 5, 64),
+	}
+}

@@ -1,0 +1,191 @@
+package orient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+	"gorgonia.org/tensor"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/setting"
+)
+
+// Table is [Data] that is held in memory. It is copied, and never changed.
+type Table struct {
+	// Rows is a [][]float32, a [][]float64, a gonum mat.Matrix, or a gorgonia tensor of two dimensions.
+	// NaN marks a missing value.
+	Rows any
+	// Labels is a slice with each row's class, such as a []string or an []int, or nil for rows without labels.
+	Labels any
+	// Columns names the columns. If it is nil they are those of the model in hand, in order, or else x1, x2 and so on.
+	Columns []string
+	// Test holds test rows, with the same columns, or is nil.
+	Test *Table
+}
+
+func (t Table) problem(ctx context.Context, o datasets.Options, like *datasets.Schema) (*datasets.Problem, error) {
+	if o.Test != "" {
+		return nil, setting.Errorf("`test` is for a Source; give a Table its test rows in its field Test")
+	}
+	rows, err := t.rows(ctx, o, like)
+	if err != nil {
+		return nil, err
+	}
+	p := &datasets.Problem{Train: rows.Labelled()}
+	if t.Test == nil {
+		return p, nil
+	}
+	test, err := t.Test.dataset("the test table", &datasets.Schema{Columns: rows.Columns})
+	if err != nil {
+		return nil, err
+	}
+	p.Test = test.Labelled()
+	return p, nil
+}
+
+func (t Table) rows(_ context.Context, o datasets.Options, like *datasets.Schema) (*datasets.Dataset, error) {
+	if o.Label != "" || len(o.Ignore)+len(o.Text)+len(o.Missing) > 0 {
+		return nil, setting.Errorf("`label`, `ignore`, `text` and `missing` are for a Source; a Table is used as it is")
+	}
+	return t.dataset("the table", like)
+}
+
+func (t Table) dataset(name string, like *datasets.Schema) (*datasets.Dataset, error) {
+	x, err := matrixOf(t.Rows)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	names := t.columnNames(x.Cols, like)
+	if len(names) != x.Cols {
+		return nil, fmt.Errorf("%s has %d numbers in a row, for the %d columns %s", name, x.Cols, len(names), nameList(names))
+	}
+	d := &datasets.Dataset{Source: name, Columns: numberColumns(names), X: x}
+	d.Layout = datasets.Layout{Header: true, Fields: names}
+	if t.Labels != nil {
+		d.Label = "class"
+		d.Layout.Fields = append(names, d.Label)
+		d.Classes, d.Labels, err = classesOf(t.Labels, x.Rows)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(d.Layout.Fields)))) < len(d.Layout.Fields) {
+		return nil, fmt.Errorf("%s has two columns of one name among %s; rename one", name, nameList(d.Layout.Fields))
+	}
+	return d, nil
+}
+
+func (t Table) columnNames(width int, like *datasets.Schema) (names []string) {
+	switch {
+	case t.Columns != nil:
+		names = slices.Clone(t.Columns)
+	case like != nil:
+		for _, column := range like.Columns {
+			names = append(names, column.Name)
+		}
+	default:
+		for j := range width {
+			names = append(names, fmt.Sprint("x", j+1))
+		}
+	}
+	return names
+}
+
+// matrixOf copies the Rows of a Table.
+func matrixOf(rows any) (datasets.Matrix, error) {
+	switch x := rows.(type) {
+	case [][]float32:
+		return copySlices(x)
+	case [][]float64:
+		return copySlices(x)
+	case mat.Matrix:
+		height, width := x.Dims()
+		return copyCells(height, width, x.At)
+	case tensor.Tensor:
+		if x.Dims() != 2 || x.Dtype() != tensor.Float32 && x.Dtype() != tensor.Float64 {
+			return datasets.Matrix{}, fmt.Errorf("a tensor must be a matrix of floats, not %v of %v", x.Shape(), x.Dtype())
+		}
+		return copyCells(x.Shape()[0], x.Shape()[1], func(i, j int) float64 {
+			cell, _ := x.At(i, j) // fails only outside the shape
+			return reflect.ValueOf(cell).Float()
+		})
+	}
+	return datasets.Matrix{}, fmt.Errorf("its Rows are a %T; give a [][]float32, [][]float64, matrix or tensor", rows)
+}
+
+func copySlices[T float32 | float64](rows [][]T) (datasets.Matrix, error) {
+	width := 0
+	for i, row := range rows {
+		if i > 0 && len(row) != width {
+			return datasets.Matrix{}, fmt.Errorf("row %d has %d numbers, and the first has %d", i+1, len(row), width)
+		}
+		width = len(row)
+	}
+	return copyCells(len(rows), width, func(i, j int) float64 { return float64(rows[i][j]) })
+}
+
+func copyCells(height, width int, at func(i, j int) float64) (datasets.Matrix, error) {
+	x := datasets.NewMatrix(height, width)
+	if len(x.Data) == 0 {
+		return x, errors.New("it holds no numbers")
+	}
+	for k := range x.Data {
+		i, j := k/width, k%width
+		value := at(i, j)
+		if math.Abs(value) > math.MaxFloat32 {
+			return x, fmt.Errorf("row %d, column %d is infinite or beyond 3.4e38; mend it, or make it NaN", i+1, j+1)
+		}
+		x.Data[k] = float32(value)
+	}
+	return x, nil
+}
+
+// classesOf returns the distinct Labels of a Table in order, and each row's index among them.
+// A label that is empty or NaN is missing, and has the class "".
+func classesOf(labels any, rows int) (classes []string, indices []int32, _ error) {
+	list := reflect.ValueOf(labels)
+	if list.Kind() != reflect.Slice || list.Type().Elem().Kind() == reflect.Slice {
+		return nil, nil, fmt.Errorf("its Labels are a %T; give a slice, such as a []string or an []int", labels)
+	}
+	if list.Len() != rows {
+		return nil, nil, fmt.Errorf("it has %d rows and %d labels; give one label for each row", rows, list.Len())
+	}
+	names, index := make([]string, rows), map[string]int32{}
+	for row := range names {
+		label := list.Index(row)
+		if !label.CanFloat() || !math.IsNaN(label.Float()) {
+			names[row] = fmt.Sprint(label)
+		}
+		index[names[row]] = 0
+	}
+	classes = slices.Sorted(maps.Keys(index))
+	sortIfNumbers(classes)
+	for i, class := range classes {
+		index[class] = int32(i)
+	}
+	for _, name := range names {
+		indices = append(indices, index[name])
+	}
+	return classes, indices, nil
+}
+
+// sortIfNumbers orders classes as a file's are: if all are numbers, 2 comes before 10.
+func sortIfNumbers(classes []string) {
+	values := map[string]float64{}
+	for _, class := range classes {
+		x, err := strconv.ParseFloat(class, 64)
+		if err != nil && class != "" {
+			return
+		}
+		values[class] = x
+	}
+	slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
+}

@@ -1,0 +1,184 @@
+package orient
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/train"
+)
+
+// Training is the result of [Train]. Accuracies are fractions, and what was not measured is nil.
+type Training struct {
+	Model   *Model        `json:"-"`
+	History []train.Epoch `json:"-"`
+	Rank    int           `json:"-"` // of this process, under Distributed; only rank 0 reports and saves
+
+	Architecture        string   `json:"architecture"`
+	Weights             int      `json:"weights"`
+	Device              string   `json:"device"`
+	Rows                int      `json:"rows"` // trained on
+	Epochs              int      `json:"epochs"`
+	BestEpoch           int      `json:"best_epoch"` // whose weights were kept
+	Loss                float64  `json:"loss"`
+	InitialTestAccuracy *float64 `json:"initial_test_accuracy"`
+	TrainAccuracy       float64  `json:"train_accuracy"`
+	ValidationAccuracy  *float64 `json:"validation_accuracy"`
+	TestAccuracy        *float64 `json:"test_accuracy"`
+	KCR                 float64  `json:"kcr"` // rows times classes over weights
+	PEW                 *float64 `json:"pew"` // KCR times test accuracy
+	Warnings            []string `json:"warnings"`
+}
+
+// Train trains a classifier. Unless Init or From says otherwise, it starts from random weights if Arch is given,
+// from the exact construction if the planes are known, and otherwise from the soft construction.
+//
+// If ctx is cancelled during training, Train saves the weights so far to Out, and returns the context's error
+// together with a result whose Model has those weights.
+func Train(ctx context.Context, data Data, s Settings) (*Training, error) {
+	ctx, j, err := begin(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.checkStart(); err != nil {
+		return nil, err
+	}
+	t := &trainer{job: j}
+	return onRanks(ctx, j, func(ctx context.Context) (*Training, error) { return t.train(ctx, data) })
+}
+
+// trainer is a job that trains a classifier.
+type trainer struct {
+	*job
+	start
+	rows, validation, test *datasets.Dataset
+}
+
+func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
+	if err := t.prepareToFit(ctx, data); err != nil {
+		return nil, err
+	}
+	if err := t.prepare(ctx, data); err != nil {
+		return nil, err
+	}
+	initial, err := t.testAccuracy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &Training{Model: &Model{Classifier: t.model}, Rank: t.rank(), InitialTestAccuracy: initial}
+	run, err := t.fit(ctx, r.Model, t.options, func(o train.Options) (*train.Result, error) {
+		return train.Classifier(ctx, t.model, t.rows, t.validation, o)
+	})
+	if run == nil {
+		return nil, err
+	}
+	if err == nil {
+		err = t.measure(ctx, r, run)
+	}
+	if err == nil && t.Report != "" {
+		err = t.writeReport(ctx, r)
+	}
+	r.Warnings = t.warnings.List()
+	return r, err
+}
+
+// prepare reads the data, holds out validation rows, and makes the start from the rest.
+func (t *trainer) prepare(ctx context.Context, data Data) error {
+	var like *datasets.Schema
+	if t.From != "" {
+		saved, err := loadDense(t.From)
+		if err != nil {
+			return err
+		}
+		t.start, like = savedStart(saved), saved.Schema
+	}
+	p, err := data.problem(ctx, t.reading(), like)
+	if err != nil {
+		return err
+	}
+	t.rows, t.validation, err = t.holdOut(ctx, p.Train, t.defaultValidation(p))
+	if err != nil {
+		return err
+	}
+	p.Train, t.test = t.rows, p.Test
+	if t.From == "" {
+		t.start, err = t.newStart(ctx, p)
+		if err != nil {
+			return err
+		}
+	}
+	return t.perturb(t.model.Network)
+}
+
+// loadDense reads a classifier, or the dense network of a constructed model.
+func loadDense(path string) (*models.Classifier, error) {
+	m, err := Load(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case m.Classifier != nil:
+		return m.Classifier, nil
+	case m.Lookup != nil:
+		return m.Lookup.Dense()
+	}
+	return nil, fmt.Errorf("%s holds a model of kind %q; give `from` one from train or construct", path, m.Kind())
+}
+
+// measure fills in the result of a finished run.
+func (t *trainer) measure(ctx context.Context, r *Training, run *train.Result) (err error) {
+	a := t.model.Network.Architecture()
+	r.Architecture, r.Weights, r.KCR = a.String(), a.Weights(), a.KCR(run.Rows)
+	r.Device, r.Rows, r.Epochs, r.BestEpoch = run.Device, run.Rows, run.Epochs, run.Best
+	r.History, r.Loss, r.TrainAccuracy = run.History, run.Loss, run.Accuracy
+	if t.validation != nil {
+		r.ValidationAccuracy = run.History[run.Best].ValidationAccuracy
+	}
+	// Tanh outputs can round to a tie that linear ones do not, so only an untouched network keeps its score.
+	r.TestAccuracy = r.InitialTestAccuracy
+	if run.Best > 0 || t.Loss != "" {
+		r.TestAccuracy, err = t.testAccuracy(ctx)
+	}
+	if r.TestAccuracy != nil {
+		r.PEW = new(a.PEW(run.Rows, *r.TestAccuracy))
+	}
+	return err
+}
+
+// testAccuracy is nil without test rows.
+func (t *trainer) testAccuracy(ctx context.Context) (*float64, error) {
+	if t.test == nil {
+		return nil, nil
+	}
+	accuracy, err := t.model.Accuracy(ctx, t.backend, t.test)
+	return &accuracy, err
+}
+
+// String returns the table that the command prints.
+func (r *Training) String() string {
+	return aligned(func(w io.Writer) {
+		fmt.Fprintf(w, "architecture\t%s\nweights\t%d\n", r.Architecture, r.Weights)
+		writeRun(w, r.Device, r.Rows, r.Epochs, r.BestEpoch)
+		accuracy := func(name string, fraction *float64) {
+			if fraction != nil {
+				fmt.Fprintf(w, "%s accuracy\t%s\n", name, percent(*fraction))
+			}
+		}
+		accuracy("initial test", r.InitialTestAccuracy)
+		accuracy("train", &r.TrainAccuracy)
+		accuracy("validation", r.ValidationAccuracy)
+		accuracy("test", r.TestAccuracy)
+		fmt.Fprintf(w, "KCR\t%.2f\n", r.KCR)
+		if r.PEW != nil {
+			fmt.Fprintf(w, "PEW\t%.2f\n", *r.PEW)
+		}
+	})
+}
+
+func writeRun(w io.Writer, device string, rows, epochs, best int) {
+	fmt.Fprintf(w, "device\t%s\nrows\t%d\nepochs\t%d\n", device, rows, epochs)
+	if best != epochs {
+		fmt.Fprintf(w, "best epoch\t%d\n", best)
+	}
+}
