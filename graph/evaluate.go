@@ -21,10 +21,8 @@ func (o op) Do(values ...gorgonia.Value) (gorgonia.Value, error) {
 	result, single := o.evaluate(operands), values[0].Dtype() == tensor.Float32
 	raw := result.RawMatrix()
 	switch {
-	case o.kind == opLoss && single:
-		return gorgonia.NewF32(float32(raw.Data[0])), nil
 	case o.kind == opLoss:
-		return gorgonia.NewF64(raw.Data[0]), nil
+		return scalar(values[0].Dtype(), raw.Data[0]), nil
 	case single:
 		return matrix(raw.Rows, raw.Cols, convert[float32](raw.Data)), nil
 	}
@@ -48,6 +46,8 @@ func (o op) evaluate(in []*mat.Dense) *mat.Dense {
 		out.Apply(func(_, _ int, z float64) float64 { return o.activate(gain * z) }, a)
 	case opSlope:
 		out.Apply(func(i, j int, dy float64) float64 { return dy * gain * o.slope(in[1].At(i, j)) }, a)
+	case opDetach:
+		return a
 	case opOuter:
 		out.Mul(a.T(), in[1])
 	case opColumnSum:
@@ -130,4 +130,23 @@ func convert[To, From float](from []From) []To {
 
 func matrix[F float](rows, cols int, data []F) *tensor.Dense {
 	return tensor.New(tensor.WithShape(rows, cols), tensor.WithBacking(data))
+}
+
+func scalar(dtype tensor.Dtype, x float64) gorgonia.Value {
+	if dtype == tensor.Float32 {
+		return gorgonia.NewF32(float32(x))
+	}
+	return gorgonia.NewF64(x)
+}
+
+// valueLike returns numbers as a value of n's shape and type, which may share their memory.
+func valueLike(n node, numbers []float32) gorgonia.Value {
+	shape := tensor.WithShape(n.Shape().Clone()...)
+	switch {
+	case n.IsScalar():
+		return scalar(n.Dtype(), float64(numbers[0]))
+	case n.Dtype() == tensor.Float32:
+		return tensor.New(shape, tensor.WithBacking(numbers))
+	}
+	return tensor.New(shape, tensor.WithBacking(convert[float64](numbers)))
 }

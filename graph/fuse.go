@@ -6,7 +6,8 @@ import "slices"
 // in the bias and activation or slope that follow it, a loss takes in its
 // gradient, and a weight's Sum takes in its bias's.
 func (p *Plan) Fuse() *Plan {
-	fused := &Plan{Params: p.Params, Widths: p.Widths, Output: p.Output, Sums: fuseSums(p.Sums), Sparse: p.Sparse}
+	fused := *p
+	fused.Steps, fused.Sums = nil, fuseSums(p.Sums)
 	readers := make([]int, len(p.Widths))
 	p.visit(func(v *int) { readers[*v]++ }, func(*int) {})
 	for _, s := range p.Steps {
@@ -14,9 +15,13 @@ func (p *Plan) Fuse() *Plan {
 			if s.Kind == Compare {
 				return earlier.Total && earlier.Out == None && earlier.In == s.In
 			}
-			return earlier.Out == s.In && readers[s.In] == 1 && precedes(earlier, s)
+			return precedes(earlier, s) && earlier.Out == s.In && readers[s.In] == 1
 		})
 		switch {
+		case s.Kind == Apply: // renumbering changes its Program
+			program := *s.Program
+			program.Code, s.Program = slices.Clone(program.Code), &program
+			fused.Steps = append(fused.Steps, s)
 		case i < 0:
 			fused.Steps = append(fused.Steps, s)
 		case s.Kind == Compare:
@@ -26,9 +31,9 @@ func (p *Plan) Fuse() *Plan {
 			fused.Steps = append(slices.Delete(fused.Steps, i, i+1), joined)
 		}
 	}
-	fused.Forward = slices.IndexFunc(fused.Steps, func(s Step) bool { return s.Total })
+	fused.Forward = 1 + slices.IndexFunc(fused.Steps, func(s Step) bool { return s.Out == p.Output })
 	fused.renumber()
-	return fused
+	return &fused
 }
 
 // precedes reports whether all of a's stages come before all of b's in a Map.
@@ -78,10 +83,21 @@ func (p *Plan) visit(read, write func(value *int)) {
 	}
 	for i := range p.Steps {
 		each(read, &p.Steps[i].In, &p.Steps[i].With)
+		if p.Steps[i].Kind == Apply {
+			p.Steps[i].Program.visit(read)
+		}
 		each(write, &p.Steps[i].Out)
 	}
 	for i := range p.Sums {
 		each(read, &p.Sums[i].Left, &p.Sums[i].Right)
 	}
 	read(&p.Output)
+}
+
+func (p *Program) visit(read func(value *int)) {
+	for i, in := range p.Code {
+		if in.Op == OpValue || in.Op == OpWindow {
+			read(&p.Code[i].Index)
+		}
+	}
 }

@@ -3,6 +3,9 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"math"
+
+	"gorgonia.org/tensor"
 )
 
 // Data is rows with their targets. An engine may keep these slices and never changes them.
@@ -44,7 +47,14 @@ func (j *Job) Check() error {
 	case o.Method > SGD, o.Rates != nil && len(o.Rates) != len(m.Params), o.Decays != nil && len(o.Decays) != len(m.Params):
 		return fmt.Errorf("the optimizer needs a known method, and rates and decays for all %d parameters or none", len(m.Params))
 	}
-	return j.Data.check(m)
+	if err := j.Data.check(m); err != nil || j.Data.RowWeights == nil {
+		return err
+	}
+	e, err := m.express(2, tensor.Float32)
+	if err == nil && len(e.Graph.ByName(rowWeightsName)) == 0 {
+		return errors.New("the rows have weights that the model's loss does not read; use Loss.Weighted or RowWeights")
+	}
+	return err
 }
 
 func (d Data) check(m *Model) error {
@@ -57,6 +67,11 @@ func (d Data) check(m *Model) error {
 		return fmt.Errorf("each of the %d rows needs either a label or %d targets", rows, m.Outputs)
 	case d.RowWeights != nil && len(d.RowWeights) != rows:
 		return fmt.Errorf("there are %d weights for %d rows", len(d.RowWeights), rows)
+	}
+	for row, weight := range d.RowWeights {
+		if !(weight >= 0 && weight <= math.MaxFloat32) {
+			return fmt.Errorf("row %d has the weight %g; a weight must be 0 or more", row, weight)
+		}
 	}
 	for row, label := range d.Labels {
 		if label < -1 || int(label) >= m.Outputs {

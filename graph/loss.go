@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -21,9 +22,56 @@ const (
 
 var lossNames = []string{"cross-entropy", "mse"}
 
+func (l Loss) check() error {
+	if int(l) >= len(lossNames) {
+		return fmt.Errorf("there is no loss %d; choose from %q", uint8(l), lossNames)
+	}
+	return nil
+}
+
 // Mean adds to the graph the scalar mean of the loss over the rows.
 func (l Loss) Mean(output, target *gorgonia.Node) (*gorgonia.Node, error) {
+	if err := l.check(); err != nil {
+		return nil, err
+	}
 	return gorgonia.ApplyOp(op{kind: opLoss, loss: l}, output, target)
+}
+
+// Rows adds to the graph the vector of each row's loss, in stock ops.
+func (l Loss) Rows(output, target *gorgonia.Node) (*gorgonia.Node, error) {
+	if err := l.check(); err != nil {
+		return nil, err
+	}
+	return attempt(func() node {
+		targets := detach(target)
+		if l == SquaredError {
+			return must(gorgonia.Mean(must(gorgonia.Square(minus(output, targets))), 1))
+		}
+		lowered, largest := belowLargest(output, 1)
+		gap := minus(largest, must(gorgonia.Sum(times(targets, output), 1)))
+		return plus(gap, logSumExp(lowered, 1))
+	})
+}
+
+// Weighted returns a Model's Loss: the mean over the rows of each one's loss, times its entry in Data.RowWeights,
+// times the weight of its class. There is one of those for each output, or none if classes is nil.
+// A row's class is where its target is positive; soft targets mix the classes' weights.
+func (l Loss) Weighted(classes []float32) func(output, target *gorgonia.Node) (*gorgonia.Node, error) {
+	classes = slices.Clone(classes)
+	return func(output, target *gorgonia.Node) (*gorgonia.Node, error) {
+		if classes != nil && len(classes) != target.Shape()[1] {
+			return nil, fmt.Errorf("there are %d class weights for %d outputs", len(classes), target.Shape()[1])
+		}
+		return attempt(func() node {
+			weights := RowWeights(output)
+			if classes != nil {
+				byClass := supplied(output, fmt.Sprint("class weights ", classes), len(classes))
+				gorgonia.WithValue(valueLike(byClass, classes))(byClass)
+				weights = times(weights, must(gorgonia.Mul(must(gorgonia.Rectify(target)), byClass)))
+			}
+			return must(gorgonia.Mean(times(weights, must(l.Rows(output, target)))))
+		})
+	}
 }
 
 // row returns one row's loss and writes its gradient with respect to y.

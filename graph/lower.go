@@ -2,10 +2,9 @@ package graph
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
-	"strings"
 
-	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
@@ -20,157 +19,158 @@ func (e *UnsupportedError) Error() string {
 // A model that needs any other is an [*UnsupportedError].
 func Lower(m *Model) (*Plan, error) {
 	plan, err := Compile(m)
-	if err == nil && plan.Sparse != nil {
-		return nil, &UnsupportedError{"centred layer"}
+	if err != nil {
+		return nil, err
 	}
-	return plan, err
+	for _, s := range plan.Steps {
+		switch s.Kind {
+		case Map, Add, Compare:
+		case Apply:
+			return nil, &UnsupportedError{fmt.Sprintf("step %q", plan.describe(s))}
+		default:
+			return nil, &UnsupportedError{"centred layer"}
+		}
+	}
+	return plan, nil
 }
 
-// Compile differentiates a model with gorgonia.Grad and walks the graph into a
-// Plan with a Step for each node. It accepts this package's ops, and
-// gorgonia.Add of rows; anything else is an [*UnsupportedError].
+// Compile differentiates a model with gorgonia.Grad and turns the graph into a Plan. It accepts this package's ops
+// and those of gorgonia that work row by row, under a loss that is a mean over the rows. Anything else is an
+// [*UnsupportedError].
+//
+// A graph has a fixed number of rows and a Plan has none. So the graph is built with a number that no Param has,
+// which shows in any shape where the rows are. A second number must then give the same Plan.
 func Compile(m *Model) (*Plan, error) {
-	const rows = 2 // any number does: what is a row follows from the data flow
-	e, err := m.Express(rows, tensor.Float32)
+	var plans []*Plan
+	for rows := 1009; len(plans) < 2; rows += 4 {
+		if m.hasSide(rows) {
+			continue
+		}
+		plan, err := compileFor(m, rows)
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, plan)
+	}
+	if !reflect.DeepEqual(plans[0], plans[1]) {
+		return nil, &UnsupportedError{"constant that changes with the number of rows, or each time it is built"}
+	}
+	return plans[0], nil
+}
+
+func (m *Model) hasSide(n int) bool {
+	return n == m.Inputs || n == m.Outputs ||
+		slices.ContainsFunc(m.Params, func(p Param) bool { return n == p.Rows || n == p.Cols })
+}
+
+func compileFor(m *Model, rows int) (*Plan, error) {
+	e, err := m.express(rows, tensor.Float32)
 	if err != nil {
 		return nil, err
 	}
 	if err := e.Differentiate(); err != nil {
 		return nil, err
 	}
-	w := walker{
-		Expression: e,
-		plan:       &Plan{Params: m.Params, Widths: []int{Input: m.Inputs, Target: m.Outputs}},
-		values:     map[*gorgonia.Node]int{e.Input: Input, e.Target: Target},
+	w := newWalker(m, e)
+	w.refuseUnknownOps(e.Loss, map[node]bool{})
+	if w.err != nil {
+		return nil, w.err
 	}
-	w.plan.Output = w.value(e.Output)
-	w.plan.Forward = len(w.plan.Steps)
-	w.loss(e.Loss)
+
+	// With the number of rows taken as 1, the mean loss is one row's.
+	w.countRowsAs(w.number(1))
+	output := w.full(e.Output, w.plain(e.Output))
+	loss := w.loss()
+
+	w.countRowsAs(w.source(Instruction{Op: OpBatchRows}, 1))
 	for param, gradient := range slices.Backward(e.Gradients) {
 		if !w.sparseSum(param, gradient) {
-			w.sums(param, gradient)
+			w.gradient(param, gradient, false)
 		}
 	}
 	if w.err != nil {
 		return nil, w.err
 	}
-	return w.plan, nil
+	return w.schedule(output, loss), nil
 }
 
-// walker turns nodes into Steps, operands first. It keeps its first error.
-type walker struct {
-	*Expression
-	plan   *Plan
-	values map[*gorgonia.Node]int // by pointer, since node hashes can collide
-	err    error
+// pendingSum is a Sum whose operands have no values yet.
+type pendingSum struct {
+	left, right  *expr
+	weight, bias int
 }
 
-func newStep(kind StepKind, in int) Step {
-	return Step{Kind: kind, In: in, With: None, Out: None, Weight: None, Bias: None, Gain: 1}
+func (w *walker) schedule(output, loss *expr) *Plan {
+	roots := []*expr{output, loss}
+	for _, sum := range w.sums {
+		roots = append(roots, sum.left, sum.right)
+	}
+	plan := w.plan
+	s := newScheduler(plan, w.all, roots)
+	plan.Output = s.value(output)
+	plan.Forward = len(plan.Steps)
+	s.total(loss)
+	for _, sum := range w.sums {
+		left := s.value(sum.left)
+		plan.Sums = append(plan.Sums, Sum{Left: left, Right: s.value(sum.right), Weight: sum.weight, Bias: sum.bias})
+	}
+	return plan
 }
 
-// value returns the value that holds the rows of n.
-func (w *walker) value(n *gorgonia.Node) int {
-	if v, ok := w.values[n]; ok {
-		return v
+// loss returns one row's loss, as a Compare or as the root of a Program.
+func (w *walker) loss() *expr {
+	if w.hasOwnLoss() {
+		return w.compare(w.Loss, true)
 	}
-	if v, ok := w.sparse(n); ok {
-		return v
+	row := w.mean(w.Loss)
+	if row.stored() { // a Program must total it
+		return w.intern(expr{form: widened, a: row, width: 1})
 	}
-	o, ours := n.Op().(op)
-	in := w.operands(n)
-	if isAdd(n) {
-		step := newStep(Add, w.value(in[0]))
-		step.With = w.value(in[1])
-		return w.emit(n, step)
-	}
-	if !ours || o.centred {
-		return w.refuse(n)
-	}
-	step := newStep(Map, w.value(in[0]))
-	switch o.kind {
-	case opProduct:
-		step.Weight, step.Transposed = w.param(in[1]), o.transposed
-	case opBias:
-		step.Bias = w.param(in[1])
-	case opActivate:
-		step.Activation, step.Gain = o.activation, o.gain
-	case opSlope:
-		step.Activation, step.Gain, step.With = o.activation, o.gain, w.value(in[1])
-	case opLossGradient:
-		step.Kind, step.Loss, step.With = Compare, o.loss, w.value(in[1])
-	default:
-		return w.refuse(n)
-	}
-	return w.emit(n, step)
+	return row
 }
 
-func (w *walker) emit(n *gorgonia.Node, step Step) int {
-	if w.err != nil {
-		return None
-	}
-	step.Out = len(w.plan.Widths)
-	w.values[n] = step.Out
-	w.plan.Widths = append(w.plan.Widths, n.Shape()[1])
-	w.plan.Steps = append(w.plan.Steps, step)
-	return step.Out
+// compare returns the Compare step for n, which is a Loss or its gradient.
+func (w *walker) compare(n node, total bool) *expr {
+	s := newStep(Compare)
+	s.Loss, s.Total = n.Op().(op).loss, total
+	output := w.full(w.Output, w.plain(w.Output))
+	return w.step(s, output, w.plain(w.Target), output.width)
 }
 
-// loss requires the cost to be one Loss of the output, so that its own gradient is 1.
-func (w *walker) loss(n *gorgonia.Node) {
-	o, ours := n.Op().(op)
-	if !ours || o.kind != opLoss || !slices.Equal(w.operands(n), gorgonia.Nodes{w.Output, w.Target}) {
-		w.refuse(n)
-		return
+// mean returns what each row adds to n, which must be a mean over the rows.
+func (w *walker) mean(n node) *expr {
+	t := w.asSum(w.term(n), n)
+	if t.power != -1 {
+		w.refuseAs("loss, which is not a mean over the rows")
 	}
-	step := newStep(Compare, w.plan.Output)
-	step.With, step.Loss, step.Total = Target, o.loss, true
-	w.plan.Steps = append(w.plan.Steps, step)
+	return t.expr
 }
 
-// sums adds a Sum for each term of a Param's gradient n.
-func (w *walker) sums(param int, n *gorgonia.Node) {
-	o, ours := n.Op().(op)
-	in := w.operands(n)
+// gradient adds a Sum for each term of n, which is a Param's gradient or, if transposed, the transpose of that.
+func (w *walker) gradient(param int, n node, transposed bool) {
+	in := operands(n)
+	_, _, isOuter := match(n, opOuter)
 	switch {
-	case isAdd(n):
-		w.sums(param, in[0])
-		w.sums(param, in[1])
-	case ours && o.kind == opOuter:
-		w.plan.Sums = append(w.plan.Sums, Sum{Left: w.value(in[0]), Right: w.value(in[1]), Weight: param, Bias: None})
-	case ours && o.kind == opColumnSum:
-		w.plan.Sums = append(w.plan.Sums, Sum{Left: w.value(in[0]), Right: None, Weight: None, Bias: param})
-	default:
-		w.refuse(n)
-	}
-}
-
-func (w *walker) param(n *gorgonia.Node) int {
-	if i := slices.Index(w.Params, n); i >= 0 {
-		return i
-	}
-	return w.refuse(n)
-}
-
-func (w *walker) refuse(n *gorgonia.Node) int {
-	if w.err == nil {
-		what := "use of " + n.Name()
-		if n.Op() != nil {
-			what = fmt.Sprintf("op %q", n.Op())
+	case stock(n) == "+" && !in[0].IsScalar() && !in[1].IsScalar():
+		w.gradient(param, in[0], transposed)
+		w.gradient(param, in[1], transposed)
+	case stock(n) == "transposeOp":
+		w.gradient(param, in[0], !transposed)
+	case stock(n) == "reshapeOp" && slices.Equal(n.Shape(), in[0].Shape()):
+		w.gradient(param, in[0], transposed)
+	case isOuter || w.isOuter(n):
+		left, right := w.term(in[0]), w.term(in[1])
+		if !w.hasRows(in[0]) || left.power+right.power != -1 {
+			w.refuse(n)
 		}
-		w.err = &UnsupportedError{what}
+		sum := pendingSum{w.full(in[0], left.expr), w.full(in[1], right.expr), param, None}
+		if transposed {
+			sum.left, sum.right = sum.right, sum.left
+		}
+		w.sums = append(w.sums, sum)
+	case w.plan.Params[param].Rows == 1:
+		w.sums = append(w.sums, pendingSum{w.full(n, w.mean(n)), nil, None, param})
+	default:
+		w.refuse(w.Params[param])
 	}
-	return None
-}
-
-func (w *walker) operands(n *gorgonia.Node) (operands gorgonia.Nodes) {
-	for children := w.Graph.From(n.ID()); children != nil && children.Next(); {
-		operands = append(operands, children.Node().(*gorgonia.Node))
-	}
-	return operands
-}
-
-// isAdd recognises gorgonia's own sum of two matrices, whose type is not exported.
-func isAdd(n *gorgonia.Node) bool {
-	return fmt.Sprintf("%T", n.Op()) == "gorgonia.elemBinOp" && strings.HasPrefix(n.Op().String(), "+ ")
 }

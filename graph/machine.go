@@ -1,32 +1,36 @@
 package graph
 
 import (
-	"errors"
 	"fmt"
+	"hash"
+	"hash/fnv"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
 // machine is an Expression compiled for gorgonia's tape machine.
+//
+// That machine lets an op overwrite an operand that it thinks is no longer needed, and does not see that a reshaped
+// or sliced tensor shares its memory. So it runs a copy of the graph, in which every op is guarded.
 type machine struct {
 	*Expression
-	vm gorgonia.VM
-	// results are copies of the output, the loss and the gradients, whose
-	// registers a later op may overwrite.
-	results []gorgonia.Value
+	vm     gorgonia.VM
+	copied *gorgonia.ExprGraph
+	copies map[node]node
 }
 
 // evaluation is what one run of a machine gives.
 type evaluation struct {
 	outputs  []float32
 	loss     float64   // the mean over the rows
-	gradient []float32 // nil unless the machine differentiates
+	gradient []float32 // nil unless the machine trains
 }
 
-func newMachine(m *Model, rows int, differentiate bool) (*machine, error) {
-	e, err := m.Express(rows, tensor.Float32)
-	if err == nil && differentiate {
+func newMachine(model *Model, rows int, training bool) (*machine, error) {
+	e, err := model.express(rows, tensor.Float32)
+	if err == nil && training {
 		err = e.Differentiate()
 	}
 	if err != nil {
@@ -34,41 +38,135 @@ func newMachine(m *Model, rows int, differentiate bool) (*machine, error) {
 	}
 	building.Lock()
 	defer building.Unlock()
-	wanted := append(gorgonia.Nodes{e.Output, e.Loss}, e.Gradients...)
-	results := make([]gorgonia.Value, len(wanted))
-	for i, n := range wanted {
-		gorgonia.Read(n, &results[i])
-	}
-	return &machine{Expression: e, vm: gorgonia.NewTapeMachine(e.Graph), results: results}, nil
-}
-
-func (m *machine) run(weights, x, targets []float32) (evaluation, error) {
-	defer m.vm.Reset()
-	// Each input gets a copy, since a stock op may work in place.
-	let := func(n *gorgonia.Node, data []float32) error {
-		return gorgonia.Let(n, matrix(n.Shape()[0], n.Shape()[1], convert[float32](data)))
-	}
-	err := errors.Join(let(m.Input, x), let(m.Target, targets))
-	for _, p := range m.Params {
-		size := p.Shape().TotalSize()
-		err = errors.Join(err, let(p, weights[:size]))
-		weights = weights[size:]
-	}
-	if err == nil {
-		err = m.vm.RunAll()
-	}
-	if err != nil {
-		return evaluation{}, fmt.Errorf("tape machine: %w", err)
-	}
-	results := make([][]float32, len(m.results))
-	for i, v := range m.results {
-		if results[i], err = elements[float32](v); err != nil {
-			return evaluation{}, err
+	m := &machine{Expression: e, copied: gorgonia.NewGraph(), copies: map[node]node{}}
+	for _, n := range e.Graph.AllNodes() {
+		if isStatement(n) || slices.Contains(m.results(), n) {
+			m.copy(n)
+		}
+		// Batch normalisation keeps to the statistics of the rows that it is given, since no State holds any others.
+		modal, ok := n.Op().(gorgonia.TrainModeOp)
+		if !ok {
+			continue
+		}
+		if err := modal.SetTraining(training || stock(n) == "BatchNormOp"); err != nil {
+			return nil, err
 		}
 	}
-	e := evaluation{outputs: results[0], loss: float64(results[1][0])}
-	for _, gradient := range results[2:] {
-		e.gradient = append(e.gradient, gradient...)
+	m.vm = gorgonia.NewTapeMachine(m.copied)
+	return m, nil
+}
+
+func (m *machine) results() gorgonia.Nodes {
+	return append(gorgonia.Nodes{m.Output, m.Loss}, m.Gradients...)
+}
+
+// isStatement reports whether n is a gorgonia.Read or Set, which runs for its effect.
+func isStatement(n node) bool { return stock(n) == "readOp" || stock(n) == "letOp" }
+
+// copy returns the copy of n. Constants become inputs.
+func (m *machine) copy(n node) node {
+	if m.copies[n] != nil {
+		return m.copies[n]
 	}
-	return e, nil
+	in := operands(n)
+	for i := range in {
+		in[i] = m.copy(in[i])
+	}
+	options := []gorgonia.NodeConsOpt{gorgonia.In(m.copied), gorgonia.WithName(fmt.Sprint(n.ID()))}
+	typed := []gorgonia.NodeConsOpt{gorgonia.WithType(n.Type()), gorgonia.WithShape(n.Shape()...)}
+	switch {
+	case isLeaf(n):
+		options = append(options, typed...)
+	case isStatement(n):
+		options = append(options, gorgonia.WithOp(n.Op()), gorgonia.WithChildren(in))
+	default:
+		options = append(append(options, typed...), gorgonia.WithOp(guarded{n.Op(), n}), gorgonia.WithChildren(in))
+	}
+	m.copies[n] = gorgonia.NewUniqueNode(options...)
+	return m.copies[n]
+}
+
+func (m *machine) run(weights, x, targets []float32, o occasion) (evaluation, error) {
+	defer m.vm.Reset()
+	given := map[node][]float32{m.Input: x, m.Target: targets}
+	for _, p := range m.Params {
+		size := p.Shape().TotalSize()
+		given[p], weights = weights[:size], weights[size:]
+	}
+	for n, copied := range m.copies {
+		if !isLeaf(n) {
+			continue
+		}
+		value := o.supply(n)
+		switch {
+		case given[n] != nil:
+			value = valueLike(n, given[n])
+		case value == nil && n.Value() == nil:
+			return evaluation{}, fmt.Errorf("the graph's input %q has no value; make it a Param or give it one", n.Name())
+		case value == nil:
+			value = n.Value()
+		}
+		if err := gorgonia.Let(copied, value); err != nil {
+			return evaluation{}, fmt.Errorf("tape machine: %w", err)
+		}
+	}
+	if err := m.vm.RunAll(); err != nil {
+		return evaluation{}, fmt.Errorf("tape machine: %w", err)
+	}
+	var results [][]float32
+	for _, n := range m.results() {
+		numbers, err := elements[float32](m.copies[n].Value())
+		if err != nil {
+			return evaluation{}, err
+		}
+		results = append(results, numbers)
+	}
+	return evaluation{outputs: results[0], loss: float64(results[1][0]), gradient: slices.Concat(results[2:]...)}, nil
+}
+
+// guarded is a node's op, made to leave its operands alone and to give exactly the node's shape.
+type guarded struct {
+	gorgonia.Op
+	node node
+}
+
+func (guarded) ReturnsPtr() bool        { return false }
+func (guarded) CallsExtern() bool       { return false }
+func (guarded) OverwritesInput() int    { return -1 }
+func (g guarded) WriteHash(h hash.Hash) { fmt.Fprint(h, g.node.ID()) }
+
+func (g guarded) Hashcode() uint32 {
+	h := fnv.New32a()
+	g.WriteHash(h)
+	return h.Sum32()
+}
+
+// Do also turns a panic into an error. Nothing else could, since the machine runs in a goroutine of its own.
+func (g guarded) Do(values ...gorgonia.Value) (result gorgonia.Value, err error) {
+	defer func() {
+		cause := recover()
+		if cause != nil {
+			err = fmt.Errorf("op %q failed: %v", g.Op, cause)
+		}
+	}()
+	_, ours := g.Op.(op)
+	if ours {
+		return g.Op.Do(values...)
+	}
+	for i, v := range values {
+		values[i], err = gorgonia.CloneValue(v)
+		if err != nil {
+			return nil, err
+		}
+	}
+	result, err = g.Op.Do(values...)
+	if err != nil || result.Dtype() != tensor.Float32 {
+		return result, err
+	}
+	// Stock ops return views, and drop axes of length 1.
+	numbers, err := elements[float32](result)
+	if err != nil || len(numbers) != max(g.node.Shape().TotalSize(), 1) {
+		return result, err
+	}
+	return valueLike(g.node, numbers), nil
 }

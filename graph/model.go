@@ -26,6 +26,7 @@ type Model struct {
 	// Forward adds to x's graph the outputs for the rows x, given a node for each Param.
 	Forward func(x *gorgonia.Node, params []*gorgonia.Node) (*gorgonia.Node, error)
 	// Loss adds the scalar mean loss over the rows, as CrossEntropy.Mean does.
+	// Both are called several times, for different numbers of rows.
 	Loss func(output, target *gorgonia.Node) (*gorgonia.Node, error)
 }
 
@@ -47,13 +48,30 @@ type Expression struct {
 // building serialises graph construction, in which gorgonia writes to package variables.
 var building sync.Mutex
 
-// Express builds the model's forward pass and loss in a new graph.
+// Express builds the model's forward pass and loss in a new graph, as they are when it predicts.
+// Stock ops that gorgonia gets wrong are replaced by ones that mean the same.
 func (m *Model) Express(rows int, dtype tensor.Dtype) (*Expression, error) {
+	e, err := m.express(rows, dtype)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range e.Graph.AllNodes() {
+		value := occasion{}.supply(n)
+		if value != nil {
+			err = errors.Join(err, gorgonia.Let(n, value))
+		}
+	}
+	return e, err
+}
+
+// express leaves the inputs that an engine supplies without values.
+func (m *Model) express(rows int, dtype tensor.Dtype) (*Expression, error) {
 	if m.Forward == nil || m.Loss == nil || m.Inputs < 1 || m.Outputs < 1 || len(m.Params) == 0 {
 		return nil, errors.New("a model needs Inputs, Outputs, Params, Forward and Loss")
 	}
 	building.Lock()
 	defer building.Unlock()
+	defer withoutStabilization()()
 	e := &Expression{Graph: gorgonia.NewGraph()}
 	// Inputs of equal shape and name would become one node.
 	input := func(name string, rows, cols int) *gorgonia.Node {
@@ -76,6 +94,9 @@ func (m *Model) Express(rows int, dtype tensor.Dtype) (*Expression, error) {
 	if e.Loss, err = m.Loss(e.Output, e.Target); err != nil {
 		return nil, fmt.Errorf("loss: %w", err)
 	}
+	if err := e.repair(); err != nil {
+		return nil, err
+	}
 	return e, nil
 }
 
@@ -86,6 +107,7 @@ func (e *Expression) Differentiate() (err error) {
 	}
 	building.Lock()
 	defer building.Unlock()
+	defer withoutStabilization()()
 	if e.Gradients, err = gorgonia.Grad(e.Loss, e.Params...); err != nil {
 		return fmt.Errorf("differentiating the loss: %w", err)
 	}

@@ -28,7 +28,12 @@ func AddBias(x, b *gorgonia.Node) (*gorgonia.Node, error) {
 
 // Activate returns f(gain * x).
 func Activate(x *gorgonia.Node, f Activation, gain float32) (*gorgonia.Node, error) {
-	if f == Linear && gain == 1 {
+	switch {
+	case f.Check() != nil:
+		return nil, f.Check()
+	case formulas[f] != nil:
+		return attempt(func() node { return must(formulas[f](scaled(float64(gain), x))) })
+	case f == Linear && gain == 1:
 		return x, nil
 	}
 	return gorgonia.ApplyOp(op{kind: opActivate, activation: f, gain: gain}, x)
@@ -53,6 +58,7 @@ const (
 	opBias                   // (x, b)
 	opActivate               // (x)
 	opLoss                   // (y, t), a scalar
+	opDetach                 // (x): x, as a constant
 
 	// These appear only in gradients.
 	opSlope        // (dy, y): dy * gain * f'
@@ -61,7 +67,9 @@ const (
 	opColumnSum    // (a): the sum of a's rows
 )
 
-var opNames = []string{"product", "bias", "activate", "loss", "slope", "loss gradient", "outer", "column sum"}
+var opNames = []string{
+	"product", "bias", "activate", "loss", "detach", "slope", "loss gradient", "outer", "column sum",
+}
 
 // op is each of this package's gorgonia operations, on matrices of float32 or float64.
 type op struct {
@@ -77,7 +85,7 @@ var _ gorgonia.SDOp = op{}
 
 func (o op) Arity() int {
 	switch o.kind {
-	case opActivate, opColumnSum:
+	case opActivate, opDetach, opColumnSum:
 		return 1
 	case opLossGradient:
 		return 3

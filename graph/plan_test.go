@@ -1,7 +1,6 @@
 package graph_test
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -73,25 +72,6 @@ func TestAChainFusesToOneStepALayerEachWay(t *testing.T) {
 		}
 		if len(fused.Steps) != steps || fused.Forward != layers || len(fused.Sums) != layers {
 			t.Errorf("%s fused to\n%v", c.Name(), fused)
-		}
-	}
-}
-
-func TestWhatHasNoPlanIsNamed(t *testing.T) {
-	stockLoss, stockOp, computedWeight := mirror(), mirror(), mirror()
-	stockLoss.Loss = func(y, t *gorgonia.Node) (*gorgonia.Node, error) {
-		return gorgonia.Mean(gorgonia.Must(gorgonia.Sub(y, t)))
-	}
-	stockOp.Forward = func(x *gorgonia.Node, p []*gorgonia.Node) (*gorgonia.Node, error) {
-		return mirror().Forward(gorgonia.Must(gorgonia.Sigmoid(x)), p)
-	}
-	computedWeight.Forward = func(x *gorgonia.Node, p []*gorgonia.Node) (*gorgonia.Node, error) {
-		return mirror().Forward(x, []*gorgonia.Node{gorgonia.Must(gorgonia.Add(p[0], p[0])), p[1]})
-	}
-	for want, model := range map[string]*graph.Model{"÷": stockLoss, "sigmoid": stockOp, "+": computedWeight} {
-		_, err := graph.Lower(model)
-		if unsupported, ok := errors.AsType[*graph.UnsupportedError](err); !ok || !strings.Contains(unsupported.Op, want) {
-			t.Errorf("got %v, want %s named as unsupported", err, want)
 		}
 	}
 }

@@ -93,17 +93,11 @@ func (l *SparseLayer) idleWeights(params []Param, gradient []float32) []bool {
 	return idle
 }
 
-// match returns the op and operands of n, if it is one of this package's ops of the given kind.
-func (w *walker) match(n *gorgonia.Node, kind opKind) (o op, in gorgonia.Nodes, ok bool) {
-	o, ok = n.Op().(op)
-	return o, w.operands(n), ok && o.kind == kind
-}
-
 // sparse lowers n if it is the product after a centred layer, or the gradient of that layer's input.
-func (w *walker) sparse(n *gorgonia.Node) (value int, ok bool) {
-	product, in, ok := w.match(n, opProduct)
+func (w *walker) sparse(n *gorgonia.Node) (_ term, ok bool) {
+	product, in, ok := match(n, opProduct)
 	if !ok {
-		return None, false
+		return term{}, false
 	}
 	wide, _ := in[0].Op().(op)
 	switch {
@@ -112,38 +106,40 @@ func (w *walker) sparse(n *gorgonia.Node) (value int, ok bool) {
 	case wide.centred && wide.kind == opSlope && product.transposed:
 		return w.sparseBackward(n, in[0]), true
 	}
-	return None, false
+	return term{}, false
 }
 
-func (w *walker) sparseForward(n, centred, next *gorgonia.Node) int {
-	centre, z, _ := w.match(centred, opActivate)
-	_, biased, ok := w.match(z[0], opBias)
+func (w *walker) sparseForward(n, centred, next *gorgonia.Node) term {
+	centre, z, _ := match(centred, opActivate)
+	_, biased, ok := match(z[0], opBias)
 	if !ok {
 		return w.refuse(centred)
 	}
-	product, factors, ok := w.match(biased[0], opProduct)
+	product, factors, ok := match(biased[0], opProduct)
 	if !ok || product.transposed {
 		return w.refuse(centred)
 	}
-	below, _, ok := w.match(factors[0], opActivate)
-	input := w.value(factors[0])
-	if !ok || !below.activation.Saturates() || w.plan.Sparse != nil {
+	below, _, ok := match(factors[0], opActivate)
+	input := w.plain(factors[0])
+	if !ok || !below.activation.Saturates() || w.centred != nil && w.centred != n {
 		return w.refuse(centred)
 	}
+	w.centred = n
 	w.plan.Sparse = &SparseLayer{
 		Weight: w.param(factors[1]), Bias: w.param(biased[1]), Next: w.param(next),
 		Activation: centre.activation, Gain: centre.gain,
 	}
-	return w.emit(n, newStep(Sparse, input))
+	return term{expr: w.step(newStep(Sparse), input, nil, w.width(n))}
 }
 
-func (w *walker) sparseBackward(n, slope *gorgonia.Node) int {
+func (w *walker) sparseBackward(n, slope *gorgonia.Node) term {
 	// If anything else read the layer, its gradient would be a sum and not one product.
-	_, factors, ok := w.match(w.operands(slope)[0], opProduct)
+	_, factors, ok := match(operands(slope)[0], opProduct)
 	if !ok {
 		return w.refuse(slope)
 	}
-	return w.emit(n, newStep(SparseGradient, w.value(factors[0])))
+	dy := w.term(factors[0])
+	return dy.with(w.step(newStep(SparseGradient), w.full(factors[0], dy.expr), nil, w.width(n)))
 }
 
 // sparseSum reports whether n is the whole gradient of a Param of the sparse layer, which needs no Sum.
@@ -151,7 +147,8 @@ func (w *walker) sparseSum(param int, n *gorgonia.Node) bool {
 	if !w.plan.Sparse.Holds(param) {
 		return false
 	}
-	if _, single := n.Op().(op); !single {
+	_, single := n.Op().(op)
+	if !single {
 		w.refuse(w.Params[param])
 	}
 	return true

@@ -52,26 +52,31 @@ type tapeEngine struct {
 }
 
 type machineKey struct {
-	rows          int
-	differentiate bool
+	rows     int
+	training bool
 }
 
-func (t *tapeEngine) machine(rows int, differentiate bool) (m *machine, err error) {
-	key := machineKey{rows, differentiate}
+func (t *tapeEngine) machine(rows int, training bool) (m *machine, err error) {
+	key := machineKey{rows, training}
 	if m = t.machines[key]; m == nil {
-		if m, err = newMachine(t.job.Model, rows, differentiate); err == nil {
+		if m, err = newMachine(t.job.Model, rows, training); err == nil {
 			t.machines[key] = m
 		}
 	}
 	return m, err
 }
 
-func (t *tapeEngine) run(x, targets []float32, differentiate bool) (evaluation, error) {
-	m, err := t.machine(len(x)/t.job.Model.Inputs, differentiate)
+// occasion is that of some rows of the Data at the present step.
+func (t *tapeEngine) occasion(rows []int32, training bool) occasion {
+	return occasion{training, t.job.Seed, t.state.Step, rows, t.job.Data.RowWeights}
+}
+
+func (t *tapeEngine) run(x, targets []float32, o occasion) (evaluation, error) {
+	m, err := t.machine(len(x)/t.job.Model.Inputs, o.training)
 	if err != nil {
 		return evaluation{}, err
 	}
-	return m.run(t.state.Weights, x, targets)
+	return m.run(t.state.Weights, x, targets, o)
 }
 
 func (t *tapeEngine) gather(rows []int32) (x, targets []float32) {
@@ -113,7 +118,7 @@ func (t *tapeEngine) Gradient(gradient []float32, rows []int32, total int) error
 		return nil
 	}
 	x, targets := t.gather(rows)
-	e, err := t.run(x, targets, true)
+	e, err := t.run(x, targets, t.occasion(rows, true))
 	t.loss += e.loss * float64(len(rows))
 	for i, g := range e.gradient {
 		gradient[i] = g * (float32(len(rows)) / float32(total))
@@ -162,7 +167,7 @@ func (t *tapeEngine) Score(rows []int32) (score Score, _ error) {
 	k, labels := t.job.Model.Outputs, t.job.Data.Labels
 	for batch := range slices.Chunk(rows, tapeRows) {
 		x, targets := t.gather(batch)
-		e, err := t.run(x, targets, false)
+		e, err := t.run(x, targets, t.occasion(batch, false))
 		if err != nil {
 			return score, err
 		}
@@ -182,7 +187,7 @@ func (t *tapeEngine) Predict(outputs, x []float32) error {
 	}
 	m := t.job.Model
 	for batch := range slices.Chunk(x, tapeRows*m.Inputs) {
-		e, err := t.run(batch, make([]float32, len(batch)/m.Inputs*m.Outputs), false)
+		e, err := t.run(batch, make([]float32, len(batch)/m.Inputs*m.Outputs), occasion{})
 		if err != nil {
 			return err
 		}

@@ -128,6 +128,10 @@ func (c Case) model(o ops) *graph.Model {
 
 // Job returns the case with seeded weights and data: two batches and a short one.
 func (c Case) Job() graph.Job {
+	return c.jobFor(c.model(ops{graph.Product, graph.TransposedProduct, graph.AddBias, c.Loss.Mean, graph.Activate}))
+}
+
+func (c Case) jobFor(model *graph.Model) graph.Job {
 	random := rand.New(rand.NewPCG(uint64(c.Batch), uint64(slices.Max(c.Widths))))
 	normal := func(n int, deviation float64) (x []float32) {
 		for range n {
@@ -135,7 +139,6 @@ func (c Case) Job() graph.Job {
 		}
 		return x
 	}
-	model := c.model(ops{graph.Product, graph.TransposedProduct, graph.AddBias, c.Loss.Mean, graph.Activate})
 	job := graph.Job{Model: model, Batch: c.Batch, Optimizer: graph.NewOptimizer(c.Method)}
 	// With its usual epsilon Adam takes a full step on a gradient that is only rounding error.
 	job.Optimizer.Epsilon = 1e-3

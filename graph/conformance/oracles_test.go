@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -84,6 +85,7 @@ func lossInFloat64(t *testing.T, job graph.Job) func(weights []float64) float64 
 	vm := G.NewTapeMachine(e.Graph)
 	return func(weights []float64) float64 {
 		defer vm.Reset()
+		supplyFirstStep(t, e, job)
 		values := slices.Concat(x, targets, weights)
 		for _, n := range append(G.Nodes{e.Input, e.Target}, e.Params...) {
 			size := n.Shape().TotalSize()
@@ -99,6 +101,34 @@ func lossInFloat64(t *testing.T, job graph.Job) func(weights []float64) float64 
 	}
 }
 
+// supplyFirstStep sets the inputs that an engine supplies, as they are for the first rows in the first step of training.
+func supplyFirstStep(t *testing.T, e *graph.Expression, job graph.Job) {
+	for _, n := range e.Graph.AllNodes() {
+		var stream uint32
+		_, notRandom := fmt.Sscanf(n.Name(), "orient: random %d", &stream)
+		var value any
+		switch {
+		case n.Name() == "orient: training":
+			value = 1.0
+		case n.Name() == "orient: row weights" && job.Data.RowWeights != nil:
+			value = T.New(T.WithShape(job.Batch), T.WithBacking(widen(job.Data.RowWeights[:job.Batch])))
+		case notRandom == nil:
+			var numbers []float32
+			for row := range int32(job.Batch) {
+				for j := range uint32(width(n)) {
+					numbers = append(numbers, graph.Draw(graph.RowKey(graph.SeedKey(job.Seed), 0, row), stream<<20+j))
+				}
+			}
+			value = T.New(T.WithShape(n.Shape()...), T.WithBacking(widen(numbers)))
+		default:
+			continue
+		}
+		if err := G.Let(n, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func widen(x []float32) (wide []float64) {
 	for _, v := range x {
 		wide = append(wide, float64(v))
@@ -106,37 +136,68 @@ func widen(x []float32) (wide []float64) {
 	return wide
 }
 
-func TestTapeAgreesWithFiniteDifferences(t *testing.T) {
+// slopes returns, for each Param, a few elements of the tape machine's gradient and their finite differences.
+func slopes(t *testing.T, job graph.Job) (got, want [][]float32) {
 	const h = 1e-7
 	random := rand.New(rand.NewPCG(1, 1))
+	engine, err := graph.Tape{}.Open(job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := make([]int32, job.Batch)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	gradient := make([]float32, len(job.Weights))
+	if err := engine.Gradient(gradient, rows, len(rows)); err != nil {
+		t.Fatal(err)
+	}
+	loss, weights, offset := lossInFloat64(t, job), widen(job.Weights), 0
+	for _, p := range job.Model.Params {
+		var derived, measured []float32
+		for range min(4, p.Size()) {
+			i := offset + random.IntN(p.Size())
+			up, down := slices.Clone(weights), slices.Clone(weights)
+			up[i], down[i] = up[i]+h, down[i]-h
+			derived, measured = append(derived, gradient[i]), append(measured, float32((loss(up)-loss(down))/(2*h)))
+		}
+		got, want, offset = append(got, derived), append(want, measured), offset+p.Size()
+	}
+	return got, want
+}
+
+func TestTapeAgreesWithFiniteDifferences(t *testing.T) {
+	jobs := map[string]graph.Job{}
 	for _, c := range Cases() {
-		t.Run(c.Name(), func(t *testing.T) {
-			job := c.Job()
-			engine, err := graph.Tape{}.Open(job)
-			if err != nil {
-				t.Fatal(err)
-			}
-			rows := make([]int32, job.Batch)
-			for i := range rows {
-				rows[i] = int32(i)
-			}
-			gradient := make([]float32, len(job.Weights))
-			if err := engine.Gradient(gradient, rows, len(rows)); err != nil {
-				t.Fatal(err)
-			}
-			loss, weights, offset := lossInFloat64(t, job), widen(job.Weights), 0
-			for _, p := range job.Model.Params {
-				var got, want []float32
-				for range 4 {
-					i := offset + random.IntN(p.Size())
-					up, down := slices.Clone(weights), slices.Clone(weights)
-					up[i], down[i] = up[i]+h, down[i]-h
-					got, want = append(got, gradient[i]), append(want, float32((loss(up)-loss(down))/(2*h)))
-				}
-				if err := Close(p.Name, got, want, Tolerance); err != nil {
+		jobs[c.Name()] = c.Job()
+	}
+	for _, g := range Graphs() {
+		jobs[g.Name()] = g.Job()
+	}
+	for name, job := range jobs {
+		t.Run(name, func(t *testing.T) {
+			got, want := slopes(t, job)
+			for i, p := range job.Model.Params {
+				if err := Close(p.Name, got[i], want[i], Tolerance); err != nil {
 					t.Error(err)
 				}
-				offset += p.Size()
+			}
+		})
+	}
+}
+
+func TestRandomGraphsAgreeWithFiniteDifferences(t *testing.T) {
+	graphs := 100
+	if testing.Short() {
+		graphs = 10
+	}
+	for seed := range graphs {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			g := randomGraph(uint64(seed))
+			g.batch = 3
+			got, want := slopes(t, g.Job())
+			if err := Close("gradient", slices.Concat(got...), slices.Concat(want...), Tolerance); err != nil {
+				t.Error(err)
 			}
 		})
 	}

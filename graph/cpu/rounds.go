@@ -13,6 +13,7 @@ type round struct {
 	rows       []int32
 	total      int // rows in the whole batch
 	shards     int
+	training   bool
 	scores     [maxShards]graph.Score
 	x, outputs []float32
 }
@@ -86,8 +87,9 @@ func (e *engine) Update(gradient []float32, rate float32) error {
 
 // differentiate leaves each shard's gradient in its buffer.
 func (e *engine) differentiate(rows []int32, total int) {
-	e.governor.began = time.Now()
+	e.governor.began, e.round.training = time.Now(), true
 	e.loss += e.overShards(rows, total, len(e.gradients), !e.governor.alone, (*tile).differentiateShard).Loss
+	e.round.training = false
 	if e.sparse != nil {
 		e.sparse.batch.link()
 	}
@@ -171,7 +173,7 @@ func (t *tile) scoreShard(shard int) {
 	var score graph.Score
 	for rows := t.shard(shard); len(rows) > 0; rows = rows[t.rows:] {
 		t.load(rows[:min(block, len(rows))])
-		score.Loss += t.run(t.plan.Steps[:t.plan.Forward+1], t.round.total)
+		score.Loss += t.run(t.plan.Steps[:t.plan.Scored()], t.round.total)
 		score.Correct += t.correct(rows[:t.rows])
 	}
 	t.round.scores[shard] = score
@@ -200,6 +202,7 @@ var inOrder = func() (rows [block]int32) {
 func (t *tile) predictTile(i int) {
 	r, model, from := &t.round, t.job.Model, i*block
 	t.gather(graph.Input, r.x[from*model.Inputs:], inOrder[:min(block, r.total-from)])
+	t.loaded = nil
 	t.run(t.plan.Steps[:t.plan.Forward], r.total)
 	t.scatter(r.outputs[from*model.Outputs:], t.plan.Output)
 }

@@ -15,6 +15,8 @@ func (t *tile) run(steps []graph.Step, total int) (loss float64) {
 			}
 		case graph.Add:
 			t.kernels.Add(t.value(s.Out), t.value(s.In), t.value(s.With))
+		case graph.Apply:
+			loss += t.apply(s, total)
 		case graph.Sparse:
 			t.sparseForward(s)
 		case graph.SparseGradient:
@@ -96,9 +98,7 @@ func (t *tile) compare(s *graph.Step, total int) (loss float64) {
 		t.kernels.Softmax(gradient, y, targets, first, second, 1/float32(total))
 		loss = sum(first[:t.rows]) + kernels.SumOfLogs(second[:t.rows])
 	}
-	for line := 0; t.rows < t.lanes && line < len(gradient); line += t.lanes {
-		clear(gradient[line+t.rows : line+t.lanes])
-	}
+	t.clearSpareLanes(gradient)
 	return loss
 }
 

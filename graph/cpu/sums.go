@@ -36,6 +36,7 @@ func (t *tile) addSums(gradient []float32, first bool) {
 			}
 		}
 		if bias != nil && (s.Weight == graph.None || !t.layouts[s.Weight].flipped) {
+			t.clearSpareLanes(t.value(s.Left)) // a Program may have left anything there
 			t.kernels.AddRowSums(bias[:t.plan.Widths[s.Left]], t.value(s.Left), t.lanes)
 			bias = nil
 		}

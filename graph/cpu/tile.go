@@ -9,12 +9,14 @@ import (
 type tile struct {
 	*engine
 	rows, lanes int         // rows in the tile, and that padded to whole vectors
+	loaded      []int32     // which rows of the data they are; nil in a prediction
 	values      [][]float32 // by value: a line of lanes for each unit
 	staging     []float32   // 64 x 64, for what is on its way into or out of the lanes
 	discarded   []float32   // a loss's gradient, when the step does not want it
 	terms       [2][block]float32
 	product     kernels.Product
-	woken       woken // used only with a sparse layer
+	registers   registers // used only with Programs
+	woken       woken     // used only with a sparse layer
 }
 
 func newTile(e *engine) *tile {
@@ -22,6 +24,7 @@ func newTile(e *engine) *tile {
 	for _, width := range e.plan.Widths {
 		t.values = append(t.values, kernels.Aligned(kernels.Pad(width)*block))
 	}
+	t.registers.allocate(e.plan)
 	if e.sparse != nil {
 		t.woken.allocate(e.sparse)
 	}
@@ -35,10 +38,18 @@ func (t *tile) units(value, from, n int) []float32 {
 
 func (t *tile) value(v int) []float32 { return t.units(v, 0, t.plan.Widths[v]) }
 
+// clearSpareLanes zeroes the lanes that hold no row.
+func (t *tile) clearSpareLanes(lines []float32) {
+	for line := 0; t.rows < t.lanes && line < len(lines); line += t.lanes {
+		clear(lines[line+t.rows : line+t.lanes])
+	}
+}
+
 // load fills the input and targets with rows of the job's data.
 func (t *tile) load(rows []int32) {
 	data := &t.job.Data
 	t.gather(graph.Input, data.X, rows)
+	t.loaded = rows
 	if data.Targets != nil {
 		t.gather(graph.Target, data.Targets, rows)
 		return

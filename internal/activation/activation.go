@@ -32,6 +32,16 @@ var All = []Function{
 			return 1
 		},
 	},
+	{
+		Name:  "relu",
+		At:    func(z float64) float64 { return max(z, 0) },
+		Slope: func(y float64) float64 { return min(math.Ceil(y), 1) },
+	},
+	{
+		Name:  "sigmoid",
+		At:    func(z float64) float64 { return 1 / (1 + math.Exp(-z)) },
+		Slope: func(y float64) float64 { return y * (1 - y) },
+	},
 }
 
 // Names returns the names of All, in order.

@@ -19,6 +19,7 @@ type Set struct {
 
 	multiply func(*Product)
 	pickedRows
+	programKernels
 
 	// Scale, Tanh and HardTanh write dst = f(gain x).
 	Scale, Tanh, HardTanh func(dst, x []float32, gain float32)

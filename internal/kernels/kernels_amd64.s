@@ -1588,7 +1588,7 @@ next:
 	VMOVUPS   (DX)(SI*4), Z2
 	VMULPS    Z2, Z2, Z2
 	VCMPPS    $0x19, Z1, Z2, K1
-	VMOVAPS.Z Z0, K1, Z2
+	VMOVUPS.Z Z0, K1, Z2
 	VMULPS    (CX)(SI*4), Z2, Z2
 	VMOVUPS   Z2, (AX)(SI*4)
 	ADDQ      $0x00000010, SI
@@ -2002,6 +2002,853 @@ lane:
 	JLT         pick
 	VZEROUPPER
 	RET
+
+// func pointwiseAVX512(f int, dst []float32, a []float32, b []float32, size int, lanes int, dstStride int, aStride int, bStride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pointwiseAVX512(SB), NOSPLIT, $0-120
+	MOVQ f+0(FP), AX
+	MOVQ size+80(FP), CX
+	MOVQ lanes+88(FP), DX
+	MOVQ dst_base+8(FP), BX
+	MOVQ a_base+32(FP), SI
+	MOVQ b_base+56(FP), DI
+	MOVQ dstStride+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ aStride+104(FP), R9
+	SHLQ $0x02, R9
+	MOVQ bStride+112(FP), R10
+	SHLQ $0x02, R10
+	CMPQ AX, $0x00
+	JNE  after0
+	MOVQ $0x00000000, AX
+
+line0:
+	MOVQ $0x00000000, R11
+
+lane0:
+	VMOVUPS (SI)(R11*4), Z0
+	VMULPS  (DI)(R11*4), Z0, Z0
+	VMOVUPS Z0, (BX)(R11*4)
+	ADDQ    $0x00000010, R11
+	CMPQ    R11, DX
+	JLT     lane0
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line0
+	VZEROUPPER
+	RET
+
+after0:
+	CMPQ AX, $0x01
+	JNE  after1
+	MOVQ $0x00000000, AX
+
+line1:
+	MOVQ $0x00000000, R11
+
+lane1:
+	VMOVUPS (SI)(R11*4), Z0
+	VADDPS  (DI)(R11*4), Z0, Z0
+	VMOVUPS Z0, (BX)(R11*4)
+	ADDQ    $0x00000010, R11
+	CMPQ    R11, DX
+	JLT     lane1
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line1
+	VZEROUPPER
+	RET
+
+after1:
+	CMPQ AX, $0x02
+	JNE  after2
+	MOVQ $0x00000000, AX
+
+line2:
+	MOVQ $0x00000000, R11
+
+lane2:
+	VMOVUPS (SI)(R11*4), Z0
+	VSUBPS  (DI)(R11*4), Z0, Z0
+	VMOVUPS Z0, (BX)(R11*4)
+	ADDQ    $0x00000010, R11
+	CMPQ    R11, DX
+	JLT     lane2
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line2
+	VZEROUPPER
+	RET
+
+after2:
+	CMPQ AX, $0x03
+	JNE  after3
+	MOVQ $0x00000000, AX
+
+line3:
+	MOVQ $0x00000000, R11
+
+lane3:
+	VMOVUPS (SI)(R11*4), Z0
+	VDIVPS  (DI)(R11*4), Z0, Z0
+	VMOVUPS Z0, (BX)(R11*4)
+	ADDQ    $0x00000010, R11
+	CMPQ    R11, DX
+	JLT     lane3
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line3
+	VZEROUPPER
+	RET
+
+after3:
+	CMPQ AX, $0x04
+	JNE  after4
+	MOVQ $0x00000000, AX
+
+line4:
+	MOVQ $0x00000000, R11
+
+lane4:
+	VMOVUPS   (SI)(R11*4), Z0
+	VMAXPS    (DI)(R11*4), Z0, Z1
+	VCMPPS    $0x03, (DI)(R11*4), Z0, K1
+	VMOVUPS.Z f7fc00000<>+0(SB), K1, Z0
+	VORPS     Z0, Z1, Z0
+	VMOVUPS   Z0, (BX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, DX
+	JLT       lane4
+	ADDQ      R8, BX
+	ADDQ      R9, SI
+	ADDQ      R10, DI
+	ADDQ      DX, AX
+	CMPQ      AX, CX
+	JLT       line4
+	VZEROUPPER
+	RET
+
+after4:
+	CMPQ AX, $0x05
+	JNE  after5
+	MOVQ $0x00000000, AX
+
+line5:
+	MOVQ $0x00000000, R11
+
+lane5:
+	VMOVUPS   (SI)(R11*4), Z0
+	VCMPPS    $0x11, (DI)(R11*4), Z0, K1
+	VMOVUPS.Z f3f800000<>+0(SB), K1, Z0
+	VMOVUPS   Z0, (BX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, DX
+	JLT       lane5
+	ADDQ      R8, BX
+	ADDQ      R9, SI
+	ADDQ      R10, DI
+	ADDQ      DX, AX
+	CMPQ      AX, CX
+	JLT       line5
+	VZEROUPPER
+	RET
+
+after5:
+	CMPQ AX, $0x06
+	JNE  after6
+	MOVQ $0x00000000, AX
+
+line6:
+	MOVQ $0x00000000, R11
+
+lane6:
+	VMOVUPS   (SI)(R11*4), Z0
+	VCMPPS    $0x12, (DI)(R11*4), Z0, K1
+	VMOVUPS.Z f3f800000<>+0(SB), K1, Z0
+	VMOVUPS   Z0, (BX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, DX
+	JLT       lane6
+	ADDQ      R8, BX
+	ADDQ      R9, SI
+	ADDQ      R10, DI
+	ADDQ      DX, AX
+	CMPQ      AX, CX
+	JLT       line6
+	VZEROUPPER
+	RET
+
+after6:
+	CMPQ AX, $0x07
+	JNE  after7
+	MOVQ $0x00000000, AX
+
+line7:
+	MOVQ $0x00000000, R11
+
+lane7:
+	VMOVUPS   (SI)(R11*4), Z0
+	VCMPPS    $0x00, (DI)(R11*4), Z0, K1
+	VMOVUPS.Z f3f800000<>+0(SB), K1, Z0
+	VMOVUPS   Z0, (BX)(R11*4)
+	ADDQ      $0x00000010, R11
+	CMPQ      R11, DX
+	JLT       lane7
+	ADDQ      R8, BX
+	ADDQ      R9, SI
+	ADDQ      R10, DI
+	ADDQ      DX, AX
+	CMPQ      AX, CX
+	JLT       line7
+	VZEROUPPER
+	RET
+
+after7:
+	CMPQ AX, $0x08
+	JNE  after8
+	MOVQ $0x00000000, AX
+
+line8:
+	MOVQ $0x00000000, R11
+
+lane8:
+	VMOVUPS      (SI)(R11*4), Z0
+	VMOVUPS      fc2d00000<>+0(SB), Z1
+	VMOVUPS      f42b20000<>+0(SB), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMULPS       f3fb8aa3b<>+0(SB), Z0, Z1
+	VCVTPS2DQ    Z1, Z1
+	VCVTDQ2PS    Z1, Z2
+	VFNMADD231PS f3f317218<>+0(SB), Z2, Z0
+	VFNMADD231PS fb102e308<>+0(SB), Z2, Z0
+	VMOVUPS      f3ab60b61<>+0(SB), Z2
+	VFMADD213PS  f3c088889<>+0(SB), Z0, Z2
+	VFMADD213PS  f3d2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  f3e2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  f3f000000<>+0(SB), Z0, Z2
+	VFMADD213PS  f3f800000<>+0(SB), Z0, Z2
+	VFMADD213PS  f3f800000<>+0(SB), Z0, Z2
+	VPSRAD       $0x01, Z1, Z0
+	VPSUBD       Z0, Z1, Z1
+	VPADDD       f0000007f<>+0(SB), Z0, Z0
+	VPSLLD       $0x17, Z0, Z0
+	VMULPS       Z0, Z2, Z0
+	VPADDD       f0000007f<>+0(SB), Z1, Z1
+	VPSLLD       $0x17, Z1, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(R11*4)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, DX
+	JLT          lane8
+	ADDQ         R8, BX
+	ADDQ         R9, SI
+	ADDQ         R10, DI
+	ADDQ         DX, AX
+	CMPQ         AX, CX
+	JLT          line8
+	VZEROUPPER
+	RET
+
+after8:
+	CMPQ AX, $0x09
+	JNE  after9
+	MOVQ $0x00000000, AX
+
+line9:
+	MOVQ $0x00000000, R11
+
+lane9:
+	VMOVUPS     (SI)(R11*4), Z0
+	VPSUBD      f3f3504f3<>+0(SB), Z0, Z1
+	VPSRAD      $0x17, Z1, Z2
+	VCVTDQ2PS   Z2, Z2
+	VANDPS      f007fffff<>+0(SB), Z1, Z1
+	VPADDD      f3f3504f3<>+0(SB), Z1, Z1
+	VSUBPS      f3f800000<>+0(SB), Z1, Z3
+	VADDPS      f3f800000<>+0(SB), Z1, Z1
+	VDIVPS      Z1, Z3, Z1
+	VMULPS      Z1, Z1, Z3
+	VMOVUPS     f3e638e39<>+0(SB), Z4
+	VFMADD213PS f3e924925<>+0(SB), Z3, Z4
+	VFMADD213PS f3ecccccd<>+0(SB), Z3, Z4
+	VFMADD213PS f3f2aaaab<>+0(SB), Z3, Z4
+	VFMADD213PS f40000000<>+0(SB), Z3, Z4
+	VMULPS      Z4, Z1, Z1
+	VFMADD231PS f3f317218<>+0(SB), Z2, Z1
+	VCMPPS      $0x11, f00800000<>+0(SB), Z0, K1
+	VMOVUPS.Z   fff800000<>+0(SB), K1, Z2
+	VADDPS      Z2, Z1, Z1
+	VCMPPS      $0x00, f7f800000<>+0(SB), Z0, K1
+	VMOVUPS.Z   f7f800000<>+0(SB), K1, Z2
+	VADDPS      Z2, Z1, Z1
+	VCMPPS      $0x19, f00000000<>+0(SB), Z0, K1
+	VMOVUPS.Z   f7fc00000<>+0(SB), K1, Z0
+	VADDPS      Z0, Z1, Z0
+	VMOVUPS     Z0, (BX)(R11*4)
+	ADDQ        $0x00000010, R11
+	CMPQ        R11, DX
+	JLT         lane9
+	ADDQ        R8, BX
+	ADDQ        R9, SI
+	ADDQ        R10, DI
+	ADDQ        DX, AX
+	CMPQ        AX, CX
+	JLT         line9
+	VZEROUPPER
+	RET
+
+after9:
+	CMPQ AX, $0x0a
+	JNE  after10
+	MOVQ $0x00000000, AX
+
+line10:
+	MOVQ $0x00000000, R11
+
+lane10:
+	VMOVUPS     (SI)(R11*4), Z0
+	VMOVUPS     fc1200000<>+0(SB), Z1
+	VMOVUPS     f41200000<>+0(SB), Z2
+	VMOVUPS     fbf800000<>+0(SB), Z3
+	VMOVUPS     f3f800000<>+0(SB), Z4
+	VMOVUPS     f3260814a<>+0(SB), Z5
+	VMOVUPS     f37ab301d<>+0(SB), Z6
+	VMOVUPS     f3b644c76<>+0(SB), Z7
+	VMOVUPS     f3e08eb3f<>+0(SB), Z8
+	VMOVUPS     f3f800000<>+0(SB), Z9
+	VMOVUPS     f354da399<>+0(SB), Z10
+	VMOVUPS     f39ab38b5<>+0(SB), Z11
+	VMOVUPS     f3cd39c95<>+0(SB), Z12
+	VMOVUPS     f3eef2045<>+0(SB), Z13
+	VMOVUPS     f3f800000<>+0(SB), Z14
+	VMAXPS      Z0, Z1, Z0
+	VMINPS      Z0, Z2, Z0
+	VMULPS      Z0, Z0, Z1
+	VMOVUPS     Z5, Z2
+	VFMADD213PS Z6, Z1, Z2
+	VFMADD213PS Z7, Z1, Z2
+	VFMADD213PS Z8, Z1, Z2
+	VFMADD213PS Z9, Z1, Z2
+	VMULPS      Z2, Z0, Z0
+	VMOVUPS     Z10, Z2
+	VFMADD213PS Z11, Z1, Z2
+	VFMADD213PS Z12, Z1, Z2
+	VFMADD213PS Z13, Z1, Z2
+	VFMADD213PS Z14, Z1, Z2
+	VDIVPS      Z2, Z0, Z0
+	VMAXPS      Z0, Z3, Z0
+	VMINPS      Z0, Z4, Z0
+	VMOVUPS     Z0, (BX)(R11*4)
+	ADDQ        $0x00000010, R11
+	CMPQ        R11, DX
+	JLT         lane10
+	ADDQ        R8, BX
+	ADDQ        R9, SI
+	ADDQ        R10, DI
+	ADDQ        DX, AX
+	CMPQ        AX, CX
+	JLT         line10
+	VZEROUPPER
+	RET
+
+after10:
+	CMPQ AX, $0x0b
+	JNE  after11
+	MOVQ $0x00000000, AX
+
+line11:
+	MOVQ $0x00000000, R11
+
+lane11:
+	VMOVUPS (SI)(R11*4), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (BX)(R11*4)
+	ADDQ    $0x00000010, R11
+	CMPQ    R11, DX
+	JLT     lane11
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line11
+	VZEROUPPER
+	RET
+
+after11:
+	CMPQ AX, $0x0c
+	JNE  after12
+	MOVQ $0x00000000, AX
+
+line12:
+	MOVQ $0x00000000, R11
+
+lane12:
+	VMOVUPS      (SI)(R11*4), Z0
+	VMULPS       f3ea2f983<>+0(SB), Z0, Z1
+	VADDPS       f00000000<>+0(SB), Z1, Z1
+	VRNDSCALEPS  $0x08, Z1, Z1
+	VSUBPS       f00000000<>+0(SB), Z1, Z2
+	VFNMADD231PS f40490fdb<>+0(SB), Z2, Z0
+	VFNMADD231PS fb3bbbd2e<>+0(SB), Z2, Z0
+	VMOVUPS      fbf800000<>+0(SB), Z2
+	VMOVUPS      f3f800000<>+0(SB), Z3
+	VMULPS       Z0, Z0, Z4
+	VMOVUPS      fb2d7322b<>+0(SB), Z5
+	VFMADD213PS  f3638ef1d<>+0(SB), Z4, Z5
+	VFMADD213PS  fb9500d01<>+0(SB), Z4, Z5
+	VFMADD213PS  f3c088889<>+0(SB), Z4, Z5
+	VFMADD213PS  fbe2aaaab<>+0(SB), Z4, Z5
+	VFMADD213PS  f3f800000<>+0(SB), Z4, Z5
+	VMULPS       Z5, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VCVTPS2DQ    Z1, Z1
+	VPSLLD       $0x1f, Z1, Z1
+	VXORPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(R11*4)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, DX
+	JLT          lane12
+	ADDQ         R8, BX
+	ADDQ         R9, SI
+	ADDQ         R10, DI
+	ADDQ         DX, AX
+	CMPQ         AX, CX
+	JLT          line12
+	VZEROUPPER
+	RET
+
+after12:
+	CMPQ AX, $0x0d
+	JNE  after13
+	MOVQ $0x00000000, AX
+
+line13:
+	MOVQ $0x00000000, R11
+
+lane13:
+	VMOVUPS      (SI)(R11*4), Z0
+	VMULPS       f3ea2f983<>+0(SB), Z0, Z1
+	VADDPS       f3f000000<>+0(SB), Z1, Z1
+	VRNDSCALEPS  $0x08, Z1, Z1
+	VSUBPS       f3f000000<>+0(SB), Z1, Z2
+	VFNMADD231PS f40490fdb<>+0(SB), Z2, Z0
+	VFNMADD231PS fb3bbbd2e<>+0(SB), Z2, Z0
+	VMOVUPS      fbf800000<>+0(SB), Z2
+	VMOVUPS      f3f800000<>+0(SB), Z3
+	VMULPS       Z0, Z0, Z4
+	VMOVUPS      fb2d7322b<>+0(SB), Z5
+	VFMADD213PS  f3638ef1d<>+0(SB), Z4, Z5
+	VFMADD213PS  fb9500d01<>+0(SB), Z4, Z5
+	VFMADD213PS  f3c088889<>+0(SB), Z4, Z5
+	VFMADD213PS  fbe2aaaab<>+0(SB), Z4, Z5
+	VFMADD213PS  f3f800000<>+0(SB), Z4, Z5
+	VMULPS       Z5, Z0, Z0
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VCVTPS2DQ    Z1, Z1
+	VPSLLD       $0x1f, Z1, Z1
+	VXORPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (BX)(R11*4)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, DX
+	JLT          lane13
+	ADDQ         R8, BX
+	ADDQ         R9, SI
+	ADDQ         R10, DI
+	ADDQ         DX, AX
+	CMPQ         AX, CX
+	JLT          line13
+	VZEROUPPER
+	RET
+
+after13:
+	CMPQ AX, $0x0e
+	JNE  after14
+	MOVQ $0x00000000, AX
+
+line14:
+	MOVQ $0x00000000, R11
+
+lane14:
+	VMOVUPS     (SI)(R11*4), Z0
+	VRNDSCALEPS $0x09, Z0, Z0
+	VMOVUPS     Z0, (BX)(R11*4)
+	ADDQ        $0x00000010, R11
+	CMPQ        R11, DX
+	JLT         lane14
+	ADDQ        R8, BX
+	ADDQ        R9, SI
+	ADDQ        R10, DI
+	ADDQ        DX, AX
+	CMPQ        AX, CX
+	JLT         line14
+	VZEROUPPER
+	RET
+
+after14:
+	RET
+
+DATA f7fc00000<>+0(SB)/8, $0x7fc000007fc00000
+DATA f7fc00000<>+8(SB)/8, $0x7fc000007fc00000
+DATA f7fc00000<>+16(SB)/8, $0x7fc000007fc00000
+DATA f7fc00000<>+24(SB)/8, $0x7fc000007fc00000
+DATA f7fc00000<>+32(SB)/8, $0x7fc000007fc00000
+DATA f7fc00000<>+40(SB)/8, $0x7fc000007fc00000
+DATA f7fc00000<>+48(SB)/8, $0x7fc000007fc00000
+DATA f7fc00000<>+56(SB)/8, $0x7fc000007fc00000
+GLOBL f7fc00000<>(SB), RODATA|NOPTR, $64
+
+DATA fc2d00000<>+0(SB)/8, $0xc2d00000c2d00000
+DATA fc2d00000<>+8(SB)/8, $0xc2d00000c2d00000
+DATA fc2d00000<>+16(SB)/8, $0xc2d00000c2d00000
+DATA fc2d00000<>+24(SB)/8, $0xc2d00000c2d00000
+DATA fc2d00000<>+32(SB)/8, $0xc2d00000c2d00000
+DATA fc2d00000<>+40(SB)/8, $0xc2d00000c2d00000
+DATA fc2d00000<>+48(SB)/8, $0xc2d00000c2d00000
+DATA fc2d00000<>+56(SB)/8, $0xc2d00000c2d00000
+GLOBL fc2d00000<>(SB), RODATA|NOPTR, $64
+
+DATA f42b20000<>+0(SB)/8, $0x42b2000042b20000
+DATA f42b20000<>+8(SB)/8, $0x42b2000042b20000
+DATA f42b20000<>+16(SB)/8, $0x42b2000042b20000
+DATA f42b20000<>+24(SB)/8, $0x42b2000042b20000
+DATA f42b20000<>+32(SB)/8, $0x42b2000042b20000
+DATA f42b20000<>+40(SB)/8, $0x42b2000042b20000
+DATA f42b20000<>+48(SB)/8, $0x42b2000042b20000
+DATA f42b20000<>+56(SB)/8, $0x42b2000042b20000
+GLOBL f42b20000<>(SB), RODATA|NOPTR, $64
+
+DATA fb102e308<>+0(SB)/8, $0xb102e308b102e308
+DATA fb102e308<>+8(SB)/8, $0xb102e308b102e308
+DATA fb102e308<>+16(SB)/8, $0xb102e308b102e308
+DATA fb102e308<>+24(SB)/8, $0xb102e308b102e308
+DATA fb102e308<>+32(SB)/8, $0xb102e308b102e308
+DATA fb102e308<>+40(SB)/8, $0xb102e308b102e308
+DATA fb102e308<>+48(SB)/8, $0xb102e308b102e308
+DATA fb102e308<>+56(SB)/8, $0xb102e308b102e308
+GLOBL fb102e308<>(SB), RODATA|NOPTR, $64
+
+DATA f0000007f<>+0(SB)/8, $0x0000007f0000007f
+DATA f0000007f<>+8(SB)/8, $0x0000007f0000007f
+DATA f0000007f<>+16(SB)/8, $0x0000007f0000007f
+DATA f0000007f<>+24(SB)/8, $0x0000007f0000007f
+DATA f0000007f<>+32(SB)/8, $0x0000007f0000007f
+DATA f0000007f<>+40(SB)/8, $0x0000007f0000007f
+DATA f0000007f<>+48(SB)/8, $0x0000007f0000007f
+DATA f0000007f<>+56(SB)/8, $0x0000007f0000007f
+GLOBL f0000007f<>(SB), RODATA|NOPTR, $64
+
+DATA f3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA f3f3504f3<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA f3f3504f3<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA f3f3504f3<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA f3f3504f3<>+32(SB)/8, $0x3f3504f33f3504f3
+DATA f3f3504f3<>+40(SB)/8, $0x3f3504f33f3504f3
+DATA f3f3504f3<>+48(SB)/8, $0x3f3504f33f3504f3
+DATA f3f3504f3<>+56(SB)/8, $0x3f3504f33f3504f3
+GLOBL f3f3504f3<>(SB), RODATA|NOPTR, $64
+
+DATA f007fffff<>+0(SB)/8, $0x007fffff007fffff
+DATA f007fffff<>+8(SB)/8, $0x007fffff007fffff
+DATA f007fffff<>+16(SB)/8, $0x007fffff007fffff
+DATA f007fffff<>+24(SB)/8, $0x007fffff007fffff
+DATA f007fffff<>+32(SB)/8, $0x007fffff007fffff
+DATA f007fffff<>+40(SB)/8, $0x007fffff007fffff
+DATA f007fffff<>+48(SB)/8, $0x007fffff007fffff
+DATA f007fffff<>+56(SB)/8, $0x007fffff007fffff
+GLOBL f007fffff<>(SB), RODATA|NOPTR, $64
+
+DATA f3e638e39<>+0(SB)/8, $0x3e638e393e638e39
+DATA f3e638e39<>+8(SB)/8, $0x3e638e393e638e39
+DATA f3e638e39<>+16(SB)/8, $0x3e638e393e638e39
+DATA f3e638e39<>+24(SB)/8, $0x3e638e393e638e39
+DATA f3e638e39<>+32(SB)/8, $0x3e638e393e638e39
+DATA f3e638e39<>+40(SB)/8, $0x3e638e393e638e39
+DATA f3e638e39<>+48(SB)/8, $0x3e638e393e638e39
+DATA f3e638e39<>+56(SB)/8, $0x3e638e393e638e39
+GLOBL f3e638e39<>(SB), RODATA|NOPTR, $64
+
+DATA f3e924925<>+0(SB)/8, $0x3e9249253e924925
+DATA f3e924925<>+8(SB)/8, $0x3e9249253e924925
+DATA f3e924925<>+16(SB)/8, $0x3e9249253e924925
+DATA f3e924925<>+24(SB)/8, $0x3e9249253e924925
+DATA f3e924925<>+32(SB)/8, $0x3e9249253e924925
+DATA f3e924925<>+40(SB)/8, $0x3e9249253e924925
+DATA f3e924925<>+48(SB)/8, $0x3e9249253e924925
+DATA f3e924925<>+56(SB)/8, $0x3e9249253e924925
+GLOBL f3e924925<>(SB), RODATA|NOPTR, $64
+
+DATA f3ecccccd<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA f3ecccccd<>+8(SB)/8, $0x3ecccccd3ecccccd
+DATA f3ecccccd<>+16(SB)/8, $0x3ecccccd3ecccccd
+DATA f3ecccccd<>+24(SB)/8, $0x3ecccccd3ecccccd
+DATA f3ecccccd<>+32(SB)/8, $0x3ecccccd3ecccccd
+DATA f3ecccccd<>+40(SB)/8, $0x3ecccccd3ecccccd
+DATA f3ecccccd<>+48(SB)/8, $0x3ecccccd3ecccccd
+DATA f3ecccccd<>+56(SB)/8, $0x3ecccccd3ecccccd
+GLOBL f3ecccccd<>(SB), RODATA|NOPTR, $64
+
+DATA f3f2aaaab<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA f3f2aaaab<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+DATA f3f2aaaab<>+16(SB)/8, $0x3f2aaaab3f2aaaab
+DATA f3f2aaaab<>+24(SB)/8, $0x3f2aaaab3f2aaaab
+DATA f3f2aaaab<>+32(SB)/8, $0x3f2aaaab3f2aaaab
+DATA f3f2aaaab<>+40(SB)/8, $0x3f2aaaab3f2aaaab
+DATA f3f2aaaab<>+48(SB)/8, $0x3f2aaaab3f2aaaab
+DATA f3f2aaaab<>+56(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL f3f2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA f40000000<>+0(SB)/8, $0x4000000040000000
+DATA f40000000<>+8(SB)/8, $0x4000000040000000
+DATA f40000000<>+16(SB)/8, $0x4000000040000000
+DATA f40000000<>+24(SB)/8, $0x4000000040000000
+DATA f40000000<>+32(SB)/8, $0x4000000040000000
+DATA f40000000<>+40(SB)/8, $0x4000000040000000
+DATA f40000000<>+48(SB)/8, $0x4000000040000000
+DATA f40000000<>+56(SB)/8, $0x4000000040000000
+GLOBL f40000000<>(SB), RODATA|NOPTR, $64
+
+DATA f00800000<>+0(SB)/8, $0x0080000000800000
+DATA f00800000<>+8(SB)/8, $0x0080000000800000
+DATA f00800000<>+16(SB)/8, $0x0080000000800000
+DATA f00800000<>+24(SB)/8, $0x0080000000800000
+DATA f00800000<>+32(SB)/8, $0x0080000000800000
+DATA f00800000<>+40(SB)/8, $0x0080000000800000
+DATA f00800000<>+48(SB)/8, $0x0080000000800000
+DATA f00800000<>+56(SB)/8, $0x0080000000800000
+GLOBL f00800000<>(SB), RODATA|NOPTR, $64
+
+DATA fff800000<>+0(SB)/8, $0xff800000ff800000
+DATA fff800000<>+8(SB)/8, $0xff800000ff800000
+DATA fff800000<>+16(SB)/8, $0xff800000ff800000
+DATA fff800000<>+24(SB)/8, $0xff800000ff800000
+DATA fff800000<>+32(SB)/8, $0xff800000ff800000
+DATA fff800000<>+40(SB)/8, $0xff800000ff800000
+DATA fff800000<>+48(SB)/8, $0xff800000ff800000
+DATA fff800000<>+56(SB)/8, $0xff800000ff800000
+GLOBL fff800000<>(SB), RODATA|NOPTR, $64
+
+DATA f7f800000<>+0(SB)/8, $0x7f8000007f800000
+DATA f7f800000<>+8(SB)/8, $0x7f8000007f800000
+DATA f7f800000<>+16(SB)/8, $0x7f8000007f800000
+DATA f7f800000<>+24(SB)/8, $0x7f8000007f800000
+DATA f7f800000<>+32(SB)/8, $0x7f8000007f800000
+DATA f7f800000<>+40(SB)/8, $0x7f8000007f800000
+DATA f7f800000<>+48(SB)/8, $0x7f8000007f800000
+DATA f7f800000<>+56(SB)/8, $0x7f8000007f800000
+GLOBL f7f800000<>(SB), RODATA|NOPTR, $64
+
+DATA f00000000<>+0(SB)/8, $0x0000000000000000
+DATA f00000000<>+8(SB)/8, $0x0000000000000000
+DATA f00000000<>+16(SB)/8, $0x0000000000000000
+DATA f00000000<>+24(SB)/8, $0x0000000000000000
+DATA f00000000<>+32(SB)/8, $0x0000000000000000
+DATA f00000000<>+40(SB)/8, $0x0000000000000000
+DATA f00000000<>+48(SB)/8, $0x0000000000000000
+DATA f00000000<>+56(SB)/8, $0x0000000000000000
+GLOBL f00000000<>(SB), RODATA|NOPTR, $64
+
+DATA f3ea2f983<>+0(SB)/8, $0x3ea2f9833ea2f983
+DATA f3ea2f983<>+8(SB)/8, $0x3ea2f9833ea2f983
+DATA f3ea2f983<>+16(SB)/8, $0x3ea2f9833ea2f983
+DATA f3ea2f983<>+24(SB)/8, $0x3ea2f9833ea2f983
+DATA f3ea2f983<>+32(SB)/8, $0x3ea2f9833ea2f983
+DATA f3ea2f983<>+40(SB)/8, $0x3ea2f9833ea2f983
+DATA f3ea2f983<>+48(SB)/8, $0x3ea2f9833ea2f983
+DATA f3ea2f983<>+56(SB)/8, $0x3ea2f9833ea2f983
+GLOBL f3ea2f983<>(SB), RODATA|NOPTR, $64
+
+DATA f40490fdb<>+0(SB)/8, $0x40490fdb40490fdb
+DATA f40490fdb<>+8(SB)/8, $0x40490fdb40490fdb
+DATA f40490fdb<>+16(SB)/8, $0x40490fdb40490fdb
+DATA f40490fdb<>+24(SB)/8, $0x40490fdb40490fdb
+DATA f40490fdb<>+32(SB)/8, $0x40490fdb40490fdb
+DATA f40490fdb<>+40(SB)/8, $0x40490fdb40490fdb
+DATA f40490fdb<>+48(SB)/8, $0x40490fdb40490fdb
+DATA f40490fdb<>+56(SB)/8, $0x40490fdb40490fdb
+GLOBL f40490fdb<>(SB), RODATA|NOPTR, $64
+
+DATA fb3bbbd2e<>+0(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA fb3bbbd2e<>+8(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA fb3bbbd2e<>+16(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA fb3bbbd2e<>+24(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA fb3bbbd2e<>+32(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA fb3bbbd2e<>+40(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA fb3bbbd2e<>+48(SB)/8, $0xb3bbbd2eb3bbbd2e
+DATA fb3bbbd2e<>+56(SB)/8, $0xb3bbbd2eb3bbbd2e
+GLOBL fb3bbbd2e<>(SB), RODATA|NOPTR, $64
+
+DATA fb2d7322b<>+0(SB)/8, $0xb2d7322bb2d7322b
+DATA fb2d7322b<>+8(SB)/8, $0xb2d7322bb2d7322b
+DATA fb2d7322b<>+16(SB)/8, $0xb2d7322bb2d7322b
+DATA fb2d7322b<>+24(SB)/8, $0xb2d7322bb2d7322b
+DATA fb2d7322b<>+32(SB)/8, $0xb2d7322bb2d7322b
+DATA fb2d7322b<>+40(SB)/8, $0xb2d7322bb2d7322b
+DATA fb2d7322b<>+48(SB)/8, $0xb2d7322bb2d7322b
+DATA fb2d7322b<>+56(SB)/8, $0xb2d7322bb2d7322b
+GLOBL fb2d7322b<>(SB), RODATA|NOPTR, $64
+
+DATA f3638ef1d<>+0(SB)/8, $0x3638ef1d3638ef1d
+DATA f3638ef1d<>+8(SB)/8, $0x3638ef1d3638ef1d
+DATA f3638ef1d<>+16(SB)/8, $0x3638ef1d3638ef1d
+DATA f3638ef1d<>+24(SB)/8, $0x3638ef1d3638ef1d
+DATA f3638ef1d<>+32(SB)/8, $0x3638ef1d3638ef1d
+DATA f3638ef1d<>+40(SB)/8, $0x3638ef1d3638ef1d
+DATA f3638ef1d<>+48(SB)/8, $0x3638ef1d3638ef1d
+DATA f3638ef1d<>+56(SB)/8, $0x3638ef1d3638ef1d
+GLOBL f3638ef1d<>(SB), RODATA|NOPTR, $64
+
+DATA fb9500d01<>+0(SB)/8, $0xb9500d01b9500d01
+DATA fb9500d01<>+8(SB)/8, $0xb9500d01b9500d01
+DATA fb9500d01<>+16(SB)/8, $0xb9500d01b9500d01
+DATA fb9500d01<>+24(SB)/8, $0xb9500d01b9500d01
+DATA fb9500d01<>+32(SB)/8, $0xb9500d01b9500d01
+DATA fb9500d01<>+40(SB)/8, $0xb9500d01b9500d01
+DATA fb9500d01<>+48(SB)/8, $0xb9500d01b9500d01
+DATA fb9500d01<>+56(SB)/8, $0xb9500d01b9500d01
+GLOBL fb9500d01<>(SB), RODATA|NOPTR, $64
+
+DATA fbe2aaaab<>+0(SB)/8, $0xbe2aaaabbe2aaaab
+DATA fbe2aaaab<>+8(SB)/8, $0xbe2aaaabbe2aaaab
+DATA fbe2aaaab<>+16(SB)/8, $0xbe2aaaabbe2aaaab
+DATA fbe2aaaab<>+24(SB)/8, $0xbe2aaaabbe2aaaab
+DATA fbe2aaaab<>+32(SB)/8, $0xbe2aaaabbe2aaaab
+DATA fbe2aaaab<>+40(SB)/8, $0xbe2aaaabbe2aaaab
+DATA fbe2aaaab<>+48(SB)/8, $0xbe2aaaabbe2aaaab
+DATA fbe2aaaab<>+56(SB)/8, $0xbe2aaaabbe2aaaab
+GLOBL fbe2aaaab<>(SB), RODATA|NOPTR, $64
+
+// func spreadAVX512(dst []float32, numbers []float32, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·spreadAVX512(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ numbers_base+24(FP), CX
+	MOVQ lanes+48(FP), DX
+	MOVQ numbers_len+32(FP), BX
+	MOVQ $0x00000000, SI
+
+line:
+	VBROADCASTSS (CX)(SI*4), Z0
+	MOVQ         $0x00000000, DI
+
+lane:
+	VMOVUPS Z0, (AX)(DI*4)
+	ADDQ    $0x00000010, DI
+	CMPQ    DI, DX
+	JLT     lane
+	LEAQ    (AX)(DX*4), AX
+	ADDQ    $0x00000001, SI
+	CMPQ    SI, BX
+	JLT     line
+	VZEROUPPER
+	RET
+
+// func drawAVX512(dst []float32, keys []uint32, counter uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·drawAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         keys_len+32(FP), DX
+	MOVL         counter+48(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	VPMULLD      f9e3779b9<>+0(SB), Z0, Z0
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $0x00000000, SI
+
+line:
+	MOVQ $0x00000000, DI
+
+lane:
+	VPADDD    (CX)(DI*4), Z0, Z1
+	VPSRLD    $0x10, Z1, Z2
+	VXORPS    Z2, Z1, Z1
+	VPMULLD   f7feb352d<>+0(SB), Z1, Z1
+	VPSRLD    $0x0f, Z1, Z2
+	VXORPS    Z2, Z1, Z1
+	VPMULLD   f846ca68b<>+0(SB), Z1, Z1
+	VPSRLD    $0x10, Z1, Z2
+	VXORPS    Z2, Z1, Z1
+	VPSRLD    $0x08, Z1, Z1
+	VORPS     f00000001<>+0(SB), Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMULPS    f33800000<>+0(SB), Z1, Z1
+	VMOVUPS   Z1, (AX)(DI*4)
+	ADDQ      $0x00000010, DI
+	CMPQ      DI, DX
+	JLT       lane
+	VPADDD    f9e3779b9<>+0(SB), Z0, Z0
+	LEAQ      (AX)(DX*4), AX
+	ADDQ      DX, SI
+	CMPQ      SI, BX
+	JLT       line
+	VZEROUPPER
+	RET
+
+DATA f9e3779b9<>+0(SB)/8, $0x9e3779b99e3779b9
+DATA f9e3779b9<>+8(SB)/8, $0x9e3779b99e3779b9
+DATA f9e3779b9<>+16(SB)/8, $0x9e3779b99e3779b9
+DATA f9e3779b9<>+24(SB)/8, $0x9e3779b99e3779b9
+DATA f9e3779b9<>+32(SB)/8, $0x9e3779b99e3779b9
+DATA f9e3779b9<>+40(SB)/8, $0x9e3779b99e3779b9
+DATA f9e3779b9<>+48(SB)/8, $0x9e3779b99e3779b9
+DATA f9e3779b9<>+56(SB)/8, $0x9e3779b99e3779b9
+GLOBL f9e3779b9<>(SB), RODATA|NOPTR, $64
+
+DATA f7feb352d<>+0(SB)/8, $0x7feb352d7feb352d
+DATA f7feb352d<>+8(SB)/8, $0x7feb352d7feb352d
+DATA f7feb352d<>+16(SB)/8, $0x7feb352d7feb352d
+DATA f7feb352d<>+24(SB)/8, $0x7feb352d7feb352d
+DATA f7feb352d<>+32(SB)/8, $0x7feb352d7feb352d
+DATA f7feb352d<>+40(SB)/8, $0x7feb352d7feb352d
+DATA f7feb352d<>+48(SB)/8, $0x7feb352d7feb352d
+DATA f7feb352d<>+56(SB)/8, $0x7feb352d7feb352d
+GLOBL f7feb352d<>(SB), RODATA|NOPTR, $64
+
+DATA f846ca68b<>+0(SB)/8, $0x846ca68b846ca68b
+DATA f846ca68b<>+8(SB)/8, $0x846ca68b846ca68b
+DATA f846ca68b<>+16(SB)/8, $0x846ca68b846ca68b
+DATA f846ca68b<>+24(SB)/8, $0x846ca68b846ca68b
+DATA f846ca68b<>+32(SB)/8, $0x846ca68b846ca68b
+DATA f846ca68b<>+40(SB)/8, $0x846ca68b846ca68b
+DATA f846ca68b<>+48(SB)/8, $0x846ca68b846ca68b
+DATA f846ca68b<>+56(SB)/8, $0x846ca68b846ca68b
+GLOBL f846ca68b<>(SB), RODATA|NOPTR, $64
+
+DATA f00000001<>+0(SB)/8, $0x0000000100000001
+DATA f00000001<>+8(SB)/8, $0x0000000100000001
+DATA f00000001<>+16(SB)/8, $0x0000000100000001
+DATA f00000001<>+24(SB)/8, $0x0000000100000001
+DATA f00000001<>+32(SB)/8, $0x0000000100000001
+DATA f00000001<>+40(SB)/8, $0x0000000100000001
+DATA f00000001<>+48(SB)/8, $0x0000000100000001
+DATA f00000001<>+56(SB)/8, $0x0000000100000001
+GLOBL f00000001<>(SB), RODATA|NOPTR, $64
+
+DATA f33800000<>+0(SB)/8, $0x3380000033800000
+DATA f33800000<>+8(SB)/8, $0x3380000033800000
+DATA f33800000<>+16(SB)/8, $0x3380000033800000
+DATA f33800000<>+24(SB)/8, $0x3380000033800000
+DATA f33800000<>+32(SB)/8, $0x3380000033800000
+DATA f33800000<>+40(SB)/8, $0x3380000033800000
+DATA f33800000<>+48(SB)/8, $0x3380000033800000
+DATA f33800000<>+56(SB)/8, $0x3380000033800000
+GLOBL f33800000<>(SB), RODATA|NOPTR, $64
 
 // func scaleAVX2(dst []float32, x []float32, gain float32)
 // Requires: AVX, AVX2, SSE
@@ -2433,6 +3280,563 @@ lane:
 	ADDQ        $0x00000001, R9
 	CMPQ        R9, R8
 	JLT         pick
+	VZEROUPPER
+	RET
+
+// func pointwiseAVX2(f int, dst []float32, a []float32, b []float32, size int, lanes int, dstStride int, aStride int, bStride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·pointwiseAVX2(SB), NOSPLIT, $0-120
+	MOVQ f+0(FP), AX
+	MOVQ size+80(FP), CX
+	MOVQ lanes+88(FP), DX
+	MOVQ dst_base+8(FP), BX
+	MOVQ a_base+32(FP), SI
+	MOVQ b_base+56(FP), DI
+	MOVQ dstStride+96(FP), R8
+	SHLQ $0x02, R8
+	MOVQ aStride+104(FP), R9
+	SHLQ $0x02, R9
+	MOVQ bStride+112(FP), R10
+	SHLQ $0x02, R10
+	CMPQ AX, $0x00
+	JNE  after0
+	MOVQ $0x00000000, AX
+
+line0:
+	MOVQ $0x00000000, R11
+
+lane0:
+	VMOVUPS (SI)(R11*4), Y0
+	VMULPS  (DI)(R11*4), Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane0
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line0
+	VZEROUPPER
+	RET
+
+after0:
+	CMPQ AX, $0x01
+	JNE  after1
+	MOVQ $0x00000000, AX
+
+line1:
+	MOVQ $0x00000000, R11
+
+lane1:
+	VMOVUPS (SI)(R11*4), Y0
+	VADDPS  (DI)(R11*4), Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane1
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line1
+	VZEROUPPER
+	RET
+
+after1:
+	CMPQ AX, $0x02
+	JNE  after2
+	MOVQ $0x00000000, AX
+
+line2:
+	MOVQ $0x00000000, R11
+
+lane2:
+	VMOVUPS (SI)(R11*4), Y0
+	VSUBPS  (DI)(R11*4), Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane2
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line2
+	VZEROUPPER
+	RET
+
+after2:
+	CMPQ AX, $0x03
+	JNE  after3
+	MOVQ $0x00000000, AX
+
+line3:
+	MOVQ $0x00000000, R11
+
+lane3:
+	VMOVUPS (SI)(R11*4), Y0
+	VDIVPS  (DI)(R11*4), Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane3
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line3
+	VZEROUPPER
+	RET
+
+after3:
+	CMPQ AX, $0x04
+	JNE  after4
+	MOVQ $0x00000000, AX
+
+line4:
+	MOVQ $0x00000000, R11
+
+lane4:
+	VMOVUPS (SI)(R11*4), Y0
+	VMAXPS  (DI)(R11*4), Y0, Y1
+	VCMPPS  $0x03, (DI)(R11*4), Y0, Y0
+	VANDPS  f7fc00000<>+0(SB), Y0, Y0
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane4
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line4
+	VZEROUPPER
+	RET
+
+after4:
+	CMPQ AX, $0x05
+	JNE  after5
+	MOVQ $0x00000000, AX
+
+line5:
+	MOVQ $0x00000000, R11
+
+lane5:
+	VMOVUPS (SI)(R11*4), Y0
+	VCMPPS  $0x11, (DI)(R11*4), Y0, Y0
+	VANDPS  f3f800000<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane5
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line5
+	VZEROUPPER
+	RET
+
+after5:
+	CMPQ AX, $0x06
+	JNE  after6
+	MOVQ $0x00000000, AX
+
+line6:
+	MOVQ $0x00000000, R11
+
+lane6:
+	VMOVUPS (SI)(R11*4), Y0
+	VCMPPS  $0x12, (DI)(R11*4), Y0, Y0
+	VANDPS  f3f800000<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane6
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line6
+	VZEROUPPER
+	RET
+
+after6:
+	CMPQ AX, $0x07
+	JNE  after7
+	MOVQ $0x00000000, AX
+
+line7:
+	MOVQ $0x00000000, R11
+
+lane7:
+	VMOVUPS (SI)(R11*4), Y0
+	VCMPPS  $0x00, (DI)(R11*4), Y0, Y0
+	VANDPS  f3f800000<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane7
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line7
+	VZEROUPPER
+	RET
+
+after7:
+	CMPQ AX, $0x08
+	JNE  after8
+	MOVQ $0x00000000, AX
+
+line8:
+	MOVQ $0x00000000, R11
+
+lane8:
+	VMOVUPS      (SI)(R11*4), Y0
+	VMOVUPS      fc2d00000<>+0(SB), Y1
+	VMOVUPS      f42b20000<>+0(SB), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VMULPS       f3fb8aa3b<>+0(SB), Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VCVTDQ2PS    Y1, Y2
+	VFNMADD231PS f3f317218<>+0(SB), Y2, Y0
+	VFNMADD231PS fb102e308<>+0(SB), Y2, Y0
+	VMOVUPS      f3ab60b61<>+0(SB), Y2
+	VFMADD213PS  f3c088889<>+0(SB), Y0, Y2
+	VFMADD213PS  f3d2aaaab<>+0(SB), Y0, Y2
+	VFMADD213PS  f3e2aaaab<>+0(SB), Y0, Y2
+	VFMADD213PS  f3f000000<>+0(SB), Y0, Y2
+	VFMADD213PS  f3f800000<>+0(SB), Y0, Y2
+	VFMADD213PS  f3f800000<>+0(SB), Y0, Y2
+	VPSRAD       $0x01, Y1, Y0
+	VPSUBD       Y0, Y1, Y1
+	VPADDD       f0000007f<>+0(SB), Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VMULPS       Y0, Y2, Y0
+	VPADDD       f0000007f<>+0(SB), Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (BX)(R11*4)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, DX
+	JLT          lane8
+	ADDQ         R8, BX
+	ADDQ         R9, SI
+	ADDQ         R10, DI
+	ADDQ         DX, AX
+	CMPQ         AX, CX
+	JLT          line8
+	VZEROUPPER
+	RET
+
+after8:
+	CMPQ AX, $0x09
+	JNE  after9
+	MOVQ $0x00000000, AX
+
+line9:
+	MOVQ $0x00000000, R11
+
+lane9:
+	VMOVUPS     (SI)(R11*4), Y0
+	VPSUBD      f3f3504f3<>+0(SB), Y0, Y1
+	VPSRAD      $0x17, Y1, Y2
+	VCVTDQ2PS   Y2, Y2
+	VANDPS      f007fffff<>+0(SB), Y1, Y1
+	VPADDD      f3f3504f3<>+0(SB), Y1, Y1
+	VSUBPS      f3f800000<>+0(SB), Y1, Y3
+	VADDPS      f3f800000<>+0(SB), Y1, Y1
+	VDIVPS      Y1, Y3, Y1
+	VMULPS      Y1, Y1, Y3
+	VMOVUPS     f3e638e39<>+0(SB), Y4
+	VFMADD213PS f3e924925<>+0(SB), Y3, Y4
+	VFMADD213PS f3ecccccd<>+0(SB), Y3, Y4
+	VFMADD213PS f3f2aaaab<>+0(SB), Y3, Y4
+	VFMADD213PS f40000000<>+0(SB), Y3, Y4
+	VMULPS      Y4, Y1, Y1
+	VFMADD231PS f3f317218<>+0(SB), Y2, Y1
+	VCMPPS      $0x11, f00800000<>+0(SB), Y0, Y2
+	VANDPS      fff800000<>+0(SB), Y2, Y2
+	VADDPS      Y2, Y1, Y1
+	VCMPPS      $0x00, f7f800000<>+0(SB), Y0, Y2
+	VANDPS      f7f800000<>+0(SB), Y2, Y2
+	VADDPS      Y2, Y1, Y1
+	VCMPPS      $0x19, f00000000<>+0(SB), Y0, Y0
+	VANDPS      f7fc00000<>+0(SB), Y0, Y0
+	VADDPS      Y0, Y1, Y0
+	VMOVUPS     Y0, (BX)(R11*4)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, DX
+	JLT         lane9
+	ADDQ        R8, BX
+	ADDQ        R9, SI
+	ADDQ        R10, DI
+	ADDQ        DX, AX
+	CMPQ        AX, CX
+	JLT         line9
+	VZEROUPPER
+	RET
+
+after9:
+	CMPQ AX, $0x0a
+	JNE  after10
+	MOVQ $0x00000000, AX
+
+line10:
+	MOVQ $0x00000000, R11
+
+lane10:
+	VMOVUPS     (SI)(R11*4), Y0
+	VMOVUPS     fc1200000<>+0(SB), Y1
+	VMOVUPS     f41200000<>+0(SB), Y2
+	VMOVUPS     fbf800000<>+0(SB), Y3
+	VMOVUPS     f3f800000<>+0(SB), Y4
+	VMAXPS      Y0, Y1, Y0
+	VMINPS      Y0, Y2, Y0
+	VMULPS      Y0, Y0, Y1
+	VMOVUPS     f3260814a<>+0(SB), Y2
+	VFMADD213PS f37ab301d<>+0(SB), Y1, Y2
+	VFMADD213PS f3b644c76<>+0(SB), Y1, Y2
+	VFMADD213PS f3e08eb3f<>+0(SB), Y1, Y2
+	VFMADD213PS f3f800000<>+0(SB), Y1, Y2
+	VMULPS      Y2, Y0, Y0
+	VMOVUPS     f354da399<>+0(SB), Y2
+	VFMADD213PS f39ab38b5<>+0(SB), Y1, Y2
+	VFMADD213PS f3cd39c95<>+0(SB), Y1, Y2
+	VFMADD213PS f3eef2045<>+0(SB), Y1, Y2
+	VFMADD213PS f3f800000<>+0(SB), Y1, Y2
+	VDIVPS      Y2, Y0, Y0
+	VMAXPS      Y0, Y3, Y0
+	VMINPS      Y0, Y4, Y0
+	VMOVUPS     Y0, (BX)(R11*4)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, DX
+	JLT         lane10
+	ADDQ        R8, BX
+	ADDQ        R9, SI
+	ADDQ        R10, DI
+	ADDQ        DX, AX
+	CMPQ        AX, CX
+	JLT         line10
+	VZEROUPPER
+	RET
+
+after10:
+	CMPQ AX, $0x0b
+	JNE  after11
+	MOVQ $0x00000000, AX
+
+line11:
+	MOVQ $0x00000000, R11
+
+lane11:
+	VMOVUPS (SI)(R11*4), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (BX)(R11*4)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, DX
+	JLT     lane11
+	ADDQ    R8, BX
+	ADDQ    R9, SI
+	ADDQ    R10, DI
+	ADDQ    DX, AX
+	CMPQ    AX, CX
+	JLT     line11
+	VZEROUPPER
+	RET
+
+after11:
+	CMPQ AX, $0x0c
+	JNE  after12
+	MOVQ $0x00000000, AX
+
+line12:
+	MOVQ $0x00000000, R11
+
+lane12:
+	VMOVUPS      (SI)(R11*4), Y0
+	VMULPS       f3ea2f983<>+0(SB), Y0, Y1
+	VADDPS       f00000000<>+0(SB), Y1, Y1
+	VROUNDPS     $0x08, Y1, Y1
+	VSUBPS       f00000000<>+0(SB), Y1, Y2
+	VFNMADD231PS f40490fdb<>+0(SB), Y2, Y0
+	VFNMADD231PS fb3bbbd2e<>+0(SB), Y2, Y0
+	VMOVUPS      fbf800000<>+0(SB), Y2
+	VMOVUPS      f3f800000<>+0(SB), Y3
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      fb2d7322b<>+0(SB), Y5
+	VFMADD213PS  f3638ef1d<>+0(SB), Y4, Y5
+	VFMADD213PS  fb9500d01<>+0(SB), Y4, Y5
+	VFMADD213PS  f3c088889<>+0(SB), Y4, Y5
+	VFMADD213PS  fbe2aaaab<>+0(SB), Y4, Y5
+	VFMADD213PS  f3f800000<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y0, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x1f, Y1, Y1
+	VXORPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (BX)(R11*4)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, DX
+	JLT          lane12
+	ADDQ         R8, BX
+	ADDQ         R9, SI
+	ADDQ         R10, DI
+	ADDQ         DX, AX
+	CMPQ         AX, CX
+	JLT          line12
+	VZEROUPPER
+	RET
+
+after12:
+	CMPQ AX, $0x0d
+	JNE  after13
+	MOVQ $0x00000000, AX
+
+line13:
+	MOVQ $0x00000000, R11
+
+lane13:
+	VMOVUPS      (SI)(R11*4), Y0
+	VMULPS       f3ea2f983<>+0(SB), Y0, Y1
+	VADDPS       f3f000000<>+0(SB), Y1, Y1
+	VROUNDPS     $0x08, Y1, Y1
+	VSUBPS       f3f000000<>+0(SB), Y1, Y2
+	VFNMADD231PS f40490fdb<>+0(SB), Y2, Y0
+	VFNMADD231PS fb3bbbd2e<>+0(SB), Y2, Y0
+	VMOVUPS      fbf800000<>+0(SB), Y2
+	VMOVUPS      f3f800000<>+0(SB), Y3
+	VMULPS       Y0, Y0, Y4
+	VMOVUPS      fb2d7322b<>+0(SB), Y5
+	VFMADD213PS  f3638ef1d<>+0(SB), Y4, Y5
+	VFMADD213PS  fb9500d01<>+0(SB), Y4, Y5
+	VFMADD213PS  f3c088889<>+0(SB), Y4, Y5
+	VFMADD213PS  fbe2aaaab<>+0(SB), Y4, Y5
+	VFMADD213PS  f3f800000<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y0, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x1f, Y1, Y1
+	VXORPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (BX)(R11*4)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, DX
+	JLT          lane13
+	ADDQ         R8, BX
+	ADDQ         R9, SI
+	ADDQ         R10, DI
+	ADDQ         DX, AX
+	CMPQ         AX, CX
+	JLT          line13
+	VZEROUPPER
+	RET
+
+after13:
+	CMPQ AX, $0x0e
+	JNE  after14
+	MOVQ $0x00000000, AX
+
+line14:
+	MOVQ $0x00000000, R11
+
+lane14:
+	VMOVUPS  (SI)(R11*4), Y0
+	VROUNDPS $0x09, Y0, Y0
+	VMOVUPS  Y0, (BX)(R11*4)
+	ADDQ     $0x00000008, R11
+	CMPQ     R11, DX
+	JLT      lane14
+	ADDQ     R8, BX
+	ADDQ     R9, SI
+	ADDQ     R10, DI
+	ADDQ     DX, AX
+	CMPQ     AX, CX
+	JLT      line14
+	VZEROUPPER
+	RET
+
+after14:
+	RET
+
+// func spreadAVX2(dst []float32, numbers []float32, lanes int)
+// Requires: AVX
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ numbers_base+24(FP), CX
+	MOVQ lanes+48(FP), DX
+	MOVQ numbers_len+32(FP), BX
+	MOVQ $0x00000000, SI
+
+line:
+	VBROADCASTSS (CX)(SI*4), Y0
+	MOVQ         $0x00000000, DI
+
+lane:
+	VMOVUPS Y0, (AX)(DI*4)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, DX
+	JLT     lane
+	LEAQ    (AX)(DX*4), AX
+	ADDQ    $0x00000001, SI
+	CMPQ    SI, BX
+	JLT     line
+	VZEROUPPER
+	RET
+
+// func drawAVX2(dst []float32, keys []uint32, counter uint32)
+// Requires: AVX, AVX2
+TEXT ·drawAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         keys_len+32(FP), DX
+	MOVL         counter+48(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	VPMULLD      f9e3779b9<>+0(SB), Y0, Y0
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $0x00000000, SI
+
+line:
+	MOVQ $0x00000000, DI
+
+lane:
+	VPADDD    (CX)(DI*4), Y0, Y1
+	VPSRLD    $0x10, Y1, Y2
+	VXORPS    Y2, Y1, Y1
+	VPMULLD   f7feb352d<>+0(SB), Y1, Y1
+	VPSRLD    $0x0f, Y1, Y2
+	VXORPS    Y2, Y1, Y1
+	VPMULLD   f846ca68b<>+0(SB), Y1, Y1
+	VPSRLD    $0x10, Y1, Y2
+	VXORPS    Y2, Y1, Y1
+	VPSRLD    $0x08, Y1, Y1
+	VORPS     f00000001<>+0(SB), Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    f33800000<>+0(SB), Y1, Y1
+	VMOVUPS   Y1, (AX)(DI*4)
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, DX
+	JLT       lane
+	VPADDD    f9e3779b9<>+0(SB), Y0, Y0
+	LEAQ      (AX)(DX*4), AX
+	ADDQ      DX, SI
+	CMPQ      SI, BX
+	JLT       line
 	VZEROUPPER
 	RET
 

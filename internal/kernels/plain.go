@@ -5,7 +5,8 @@ import "math"
 // plain is the twin in Go of every assembly kernel.
 var plain = Set{
 	Name: "go", multiply: multiply, pickedRows: plainPickedRows,
-	Scale: scale, Tanh: tanh, HardTanh: hardTanh, TanhSlope: tanhSlope, HardTanhSlope: hardTanhSlope,
+	programKernels: programKernels{pointwise, spread, draw},
+	Scale:          scale, Tanh: tanh, HardTanh: hardTanh, TanhSlope: tanhSlope, HardTanhSlope: hardTanhSlope,
 	Add: add, AddRowSums: addRowSums, Transpose: transpose,
 	SquaredError: squaredError, Softmax: softmax, Adam: adam, SGD: sgd,
 }

@@ -14,7 +14,8 @@ func vectorSets() (sets []*Set) {
 
 var avx512 = Set{
 	Name: "avx512", multiply: multiplyAVX512, pickedRows: pickedRows{dotsAVX512, combineAVX512, prefetch},
-	Scale: scaleAVX512, Tanh: tanhAVX512, HardTanh: hardTanhAVX512,
+	programKernels: programKernels{pointwiseAVX512, spreadAVX512, drawAVX512},
+	Scale:          scaleAVX512, Tanh: tanhAVX512, HardTanh: hardTanhAVX512,
 	TanhSlope: tanhSlopeAVX512, HardTanhSlope: hardTanhSlopeAVX512,
 	Add: addAVX512, AddRowSums: addRowSumsAVX512, Transpose: transposeAVX512,
 	SquaredError: squaredErrorAVX512, Softmax: softmaxAVX512, Adam: adamAVX512, SGD: sgdAVX512,
@@ -22,7 +23,8 @@ var avx512 = Set{
 
 var avx2 = Set{
 	Name: "avx2", multiply: multiplyAVX2, pickedRows: pickedRows{dotsAVX2, combineAVX2, prefetch},
-	Scale: scaleAVX2, Tanh: tanhAVX2, HardTanh: hardTanhAVX2,
+	programKernels: programKernels{pointwiseAVX2, spreadAVX2, drawAVX2},
+	Scale:          scaleAVX2, Tanh: tanhAVX2, HardTanh: hardTanhAVX2,
 	TanhSlope: tanhSlopeAVX2, HardTanhSlope: hardTanhSlopeAVX2,
 	Add: addAVX2, AddRowSums: addRowSumsAVX2, Transpose: transposeAVX2,
 	SquaredError: squaredErrorAVX2, Softmax: softmaxAVX2, Adam: adamAVX2, SGD: sgdAVX2,

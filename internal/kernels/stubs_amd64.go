@@ -56,6 +56,15 @@ func dotsAVX512(dst []float32, matrix []float32, stride int, picks []int32, x []
 func combineAVX512(dst []float32, matrix []float32, stride int, picks []int32, factors []float32)
 
 //go:noescape
+func pointwiseAVX512(f int, dst []float32, a []float32, b []float32, size int, lanes int, dstStride int, aStride int, bStride int)
+
+//go:noescape
+func spreadAVX512(dst []float32, numbers []float32, lanes int)
+
+//go:noescape
+func drawAVX512(dst []float32, keys []uint32, counter uint32)
+
+//go:noescape
 func scaleAVX2(dst []float32, x []float32, gain float32)
 
 //go:noescape
@@ -93,6 +102,15 @@ func dotsAVX2(dst []float32, matrix []float32, stride int, picks []int32, x []fl
 
 //go:noescape
 func combineAVX2(dst []float32, matrix []float32, stride int, picks []int32, factors []float32)
+
+//go:noescape
+func pointwiseAVX2(f int, dst []float32, a []float32, b []float32, size int, lanes int, dstStride int, aStride int, bStride int)
+
+//go:noescape
+func spreadAVX2(dst []float32, numbers []float32, lanes int)
+
+//go:noescape
+func drawAVX2(dst []float32, keys []uint32, counter uint32)
 
 //go:noescape
 func prefetch(matrix []float32, stride int, picks []int32)

@@ -21,6 +21,23 @@ func (x isa) each(slices []string, body func(elements []Mem)) {
 	end()
 }
 
+// clampTo and tanh load their constants, and return what emits the function.
+func (x isa) clampTo(limit float32) func(vector) vector {
+	low, high := x.load(constant(-limit)), x.load(constant(limit))
+	return func(z vector) vector { return x.clamp(z, low, high) }
+}
+
+func (x isa) tanh() func(vector) vector {
+	inside, unit := x.clampTo(10), x.clampTo(1)
+	p := x.coefficients(1.3067913e-08, 2.0407193e-05, 0.0034835613, 0.1337099, 1)
+	q := x.coefficients(7.6606517e-07, 0.00032657912, 0.0258315, 0.46704307, 1)
+	return func(z vector) vector {
+		z = inside(z)
+		s := x.apply(VMULPS, z, z)
+		return unit(x.apply(VDIVPS, x.apply(VMULPS, z, x.polynomial(s, p)), x.polynomial(s, q)))
+	}
+}
+
 func (x isa) activations() {
 	// activation emits dst = f(gain x); prepare loads f's constants.
 	activation := func(name string, prepare func() (f func(vector) vector)) {
@@ -28,22 +45,9 @@ func (x isa) activations() {
 		gain, f := x.scalar("gain"), prepare()
 		x.each([]string{"dst", "x"}, func(e []Mem) { VMOVUPS(f(x.apply(VMULPS, gain, e[1])), e[0]) })
 	}
-	clampTo := func(limit float32) func(vector) vector {
-		low, high := x.load(constant(-limit)), x.load(constant(limit))
-		return func(z vector) vector { return x.clamp(z, low, high) }
-	}
 	activation("scale", func() func(vector) vector { return func(z vector) vector { return z } })
-	activation("hardTanh", func() func(vector) vector { return clampTo(1) })
-	activation("tanh", func() func(vector) vector {
-		inside, unit := clampTo(10), clampTo(1)
-		p := x.coefficients(1.3067913e-08, 2.0407193e-05, 0.0034835613, 0.1337099, 1)
-		q := x.coefficients(7.6606517e-07, 0.00032657912, 0.0258315, 0.46704307, 1)
-		return func(z vector) vector {
-			z = inside(z)
-			s := x.apply(VMULPS, z, z)
-			return unit(x.apply(VDIVPS, x.apply(VMULPS, z, x.polynomial(s, p)), x.polynomial(s, q)))
-		}
-	})
+	activation("hardTanh", func() func(vector) vector { return x.clampTo(1) })
+	activation("tanh", x.tanh)
 
 	// slope emits dst = dy gain f'(y).
 	slope := func(name string, gainSlope func(y, gain, one vector) vector) {
@@ -58,17 +62,7 @@ func (x isa) activations() {
 		return x.apply(VMULPS, y, gain)
 	})
 	slope("hardTanhSlope", func(y, gain, one vector) vector {
-		const notAtLeast = 0x19
-		square, result := x.apply(VMULPS, y, y), x.vector()
-		if x.lanes == 16 {
-			inside := K()
-			VCMPPS(Imm(notAtLeast), one, square, inside)
-			VMOVAPS_Z(gain, inside, result)
-		} else {
-			VCMPPS(Imm(notAtLeast), one, square, result)
-			VANDPS(gain, result, result)
-		}
-		return result
+		return x.where(x.apply(VMULPS, y, y), notAtLeast, one, gain)
 	})
 
 	x.begin("add", "dst, a, b []float32")

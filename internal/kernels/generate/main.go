@@ -20,6 +20,9 @@ func main() {
 		x.squaredError()
 		x.softmax()
 		x.pickedRows()
+		x.pointwise()
+		x.spread()
+		x.draw()
 	}
 	prefetch()
 	transpose()
