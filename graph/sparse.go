@@ -34,6 +34,14 @@ func Centre(z *gorgonia.Node, f Activation, gain float32) (*gorgonia.Node, error
 // Saturates reports whether f rises from -1 to 1.
 func (a Activation) Saturates() bool { return a == Tanh || a == HardTanh }
 
+// SilentBelow is how far below zero gain * z must lie for a centred unit to give 0.
+func (a Activation) SilentBelow() float32 {
+	if a == HardTanh {
+		return 1
+	}
+	return Silence
+}
+
 // SparseLayer is a centred layer with the product that follows it. Its inputs lie in [-1, 1].
 //
 // A unit is a row of Weight, an element of Bias and a column of Next. An update leaves a unit alone if all of its

@@ -87,7 +87,10 @@ func (n *Network) Architecture() Architecture {
 }
 
 // Model states the network as a gorgonia graph. Its Params are each layer's weight and then its bias.
-func (n *Network) Model(loss graph.Loss) *graph.Model {
+func (n *Network) Model(loss graph.Loss) *graph.Model { return n.model(loss, graph.None) }
+
+// model centres the layer with the given index, if there is one.
+func (n *Network) model(loss graph.Loss, centred int) *graph.Model {
 	layers, a := slices.Clone(n.Layers), n.Architecture()
 	m := &graph.Model{Inputs: a[0], Outputs: a[len(a)-1], Loss: loss.Mean}
 	for i := range layers {
@@ -97,7 +100,15 @@ func (n *Network) Model(loss graph.Loss) *graph.Model {
 	}
 	m.Forward = func(x *gorgonia.Node, params []*gorgonia.Node) (_ *gorgonia.Node, err error) {
 		for i, l := range layers {
-			if x, err = graph.Dense(x, params[2*i], params[2*i+1], l.Activation, l.Gain); err != nil {
+			activate := graph.Activate
+			if i == centred {
+				activate = graph.Centre
+			}
+			x, err = graph.Dense(x, params[2*i], params[2*i+1], graph.Linear, 1)
+			if err == nil {
+				x, err = activate(x, l.Activation, l.Gain)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/progress"
 )
 
 // Apply returns the network's outputs for the rows of x.
@@ -29,12 +30,16 @@ func (n *Network) Apply(ctx context.Context, backend graph.Backend, x datasets.M
 
 // stream passes the outputs to use in chunks, of a size that bounds both their
 // memory and the wait for a cancellation.
-func (n *Network) stream(ctx context.Context, backend graph.Backend, x datasets.Matrix, use func(first int, outputs datasets.Matrix) error) (err error) {
+func (n *Network) stream(
+	ctx context.Context, backend graph.Backend, x datasets.Matrix, use func(first int, outputs datasets.Matrix) error,
+) (err error) {
 	model := n.Model(graph.SquaredError)
 	if x.Cols != model.Inputs {
 		return fmt.Errorf("the network takes rows of %d numbers, not %d", model.Inputs, x.Cols)
 	}
-	engine, _, err := graph.Open(backend, graph.Job{Model: model, Weights: n.Weights()}, nil)
+	phase := progress.Begin(ctx, "applying the network", int64(x.Rows))
+	defer phase.End()
+	engine, err := n.open(backend, x)
 	if err != nil {
 		return err
 	}
@@ -44,9 +49,25 @@ func (n *Network) stream(ctx context.Context, backend graph.Backend, x datasets.
 	for first := 0; first < x.Rows && err == nil; first += chunk {
 		rows := min(chunk, x.Rows-first)
 		outputs := datasets.Matrix{Rows: rows, Cols: model.Outputs, Data: buffer[:rows*model.Outputs]}
-		if err = errors.Join(ctx.Err(), engine.Predict(outputs.Data, x.Data[first*x.Cols:][:rows*x.Cols])); err == nil {
+		err = errors.Join(ctx.Err(), engine.Predict(outputs.Data, x.Data[first*x.Cols:][:rows*x.Cols]))
+		if err == nil {
 			err = use(first, outputs)
 		}
+		phase.Add(int64(rows))
 	}
 	return err
+}
+
+// open returns an engine that predicts rows like those of x. It skips silent units if that pays and the backend can.
+func (n *Network) open(backend graph.Backend, x datasets.Matrix) (graph.Engine, error) {
+	if c, ok := n.Centred(); ok && c.Pays(x) {
+		weights := n.Weights()
+		c.Centre(weights)
+		engine, err := backend.Open(graph.Job{Model: c.Model(graph.SquaredError), Weights: weights})
+		if _, unsupported := errors.AsType[*graph.UnsupportedError](err); !unsupported {
+			return engine, err
+		}
+	}
+	engine, _, err := graph.Open(backend, graph.Job{Model: n.Model(graph.SquaredError), Weights: n.Weights()}, nil)
+	return engine, err
 }

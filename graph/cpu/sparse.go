@@ -60,12 +60,7 @@ func (l *sparseLayer) allocate(batch int) {
 }
 
 // threshold is the input w . s + b at or below which a unit gives 0.
-func (l *sparseLayer) threshold() float32 {
-	if l.Activation == graph.HardTanh {
-		return -1 / l.Gain
-	}
-	return -graph.Silence / l.Gain
-}
+func (l *sparseLayer) threshold() float32 { return -l.Activation.SilentBelow() / l.Gain }
 
 // output returns f(gain z) + 1. Most woken units of tanh lie within 1e-6 of -1, where adding 1 would leave only
 // rounding error, so it uses tanh(x) + 1 = 2 / (1 + exp(-2x)).

@@ -39,6 +39,7 @@ var ranges = map[string]span{
 	"rows":         positive,
 	"seeds":        positive,
 	"skip":         notNegative,
+	"steps":        notNegative,
 	"threads":      notNegative,
 	"validation":   fraction,
 	"weight-decay": notNegative,

@@ -3,7 +3,6 @@ package autoencoder
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
@@ -34,17 +33,9 @@ func (m *Model) FineTuning() train.Options {
 // Train makes the model mirror the rows of d, by squared error whatever o.Loss
 // is; validation may be nil. If ctx is cancelled the model has the weights so far.
 func (m *Model) Train(ctx context.Context, d, validation *datasets.Dataset, o train.Options) (*train.Result, error) {
-	x, err := m.inputs(d)
-	if err != nil {
-		return nil, err
-	}
-	var held datasets.Matrix
-	if validation != nil {
-		if held, err = m.Schema.Encode(validation); err != nil {
-			return nil, err
-		}
-		x.Data = slices.Concat(x.Data, held.Data)
-	}
 	o.Loss = graph.SquaredError
-	return train.Network(ctx, m.Network, graph.Data{X: x.Data, Targets: x.Data}, held.Rows, o)
+	return train.OnRows(ctx, m.Network, d, validation, func(rows *datasets.Dataset) (graph.Data, error) {
+		x, err := m.inputs(rows)
+		return graph.Data{X: x.Data, Targets: x.Data}, err
+	}, o)
 }

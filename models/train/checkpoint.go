@@ -1,17 +1,22 @@
 package train
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/atomicfile"
+	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models"
 )
 
@@ -27,7 +32,8 @@ type identity struct {
 }
 
 type checkpointDescription struct {
-	Identity identity `json:"identity"`
+	Identity identity        `json:"identity"`
+	Recipe   json.RawMessage `json:"recipe,omitempty"`
 	standing
 }
 
@@ -43,9 +49,22 @@ func (r *run) identify(name string) {
 		Settings: map[string]string{
 			"model": name, "validation rows": fmt.Sprint(len(r.validation)), "off target": fmt.Sprint(data.Off),
 			"optimizer": o.Method.String(), "learning rate": rates, "momentum": fmt.Sprint(o.Beta1),
-			"weight decay": fmt.Sprint(o.Decays), "batch": fmt.Sprint(r.job.Batch), "epochs": fmt.Sprint(r.steps / r.stepsPerEpoch),
+			"weight decay": fmt.Sprint(o.Decays), "batch": fmt.Sprint(r.batch),
 			"patience": fmt.Sprint(r.Patience), "seed": fmt.Sprint(r.Seed),
 		},
+	}
+	// A setting that format 1 lacked is named only when it is in use, so that those runs still match.
+	settings := r.identity.Settings
+	if r.steps%r.stepsPerEpoch == 0 {
+		settings["epochs"] = fmt.Sprint(r.steps / r.stepsPerEpoch)
+	} else {
+		settings["steps"] = fmt.Sprint(r.steps)
+	}
+	if r.Sparse != SparseAuto {
+		settings["sparse"] = r.Sparse.String()
+	}
+	if r.stream != nil {
+		r.identity.Data += fmt.Sprint(" of ", r.total)
 	}
 }
 
@@ -61,9 +80,11 @@ func digest[E float32 | int32](numbers []E) string {
 
 // differences names what a checkpoint's run had otherwise.
 func (now identity) differences(then identity) (list []string) {
-	for name, value := range now.Settings {
-		if then.Settings[name] != value {
-			list = append(list, fmt.Sprintf("%s %s, not %s", name, then.Settings[name], value))
+	either := maps.Clone(now.Settings)
+	maps.Copy(either, then.Settings)
+	for name := range either {
+		if was, is := then.Settings[name], now.Settings[name]; was != is {
+			list = append(list, fmt.Sprintf("%s %s, not %s", name, cmp.Or(was, "unset"), cmp.Or(is, "unset")))
 		}
 	}
 	slices.Sort(list)
@@ -77,13 +98,24 @@ func (now identity) differences(then identity) (list []string) {
 }
 
 // begin puts the run at its start, or where its checkpoint left it.
-func (r *run) begin() error {
-	r.clock, r.savedAt = time.Now(), time.Now()
+func (r *run) begin(ctx context.Context) error {
+	defer progress.Begin(ctx, "preparing to train", 0).End()
+	state, err := graph.State{}, fs.ErrNotExist
 	if r.Resume {
-		if err := r.resume(); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+		state, err = r.resume()
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		r.Centred = r.sparse != nil && r.sparse.wanted
+		state, err = graph.State{Weights: r.forEngine(r.job.Weights)}, nil
+	}
+	if err != nil {
+		return err
+	}
+	r.announce()
+	if err := r.open(state); err != nil {
+		return err
+	}
+	r.clock, r.savedAt = time.Now(), time.Now()
 	if r.saves() {
 		if err := atomicfile.Check(r.Checkpoint); err != nil {
 			return err
@@ -95,7 +127,7 @@ func (r *run) begin() error {
 		}
 	}
 	if len(r.validation) > 0 && len(r.History) == 0 {
-		return r.finishEpoch()
+		return r.finishEpoch(context.WithoutCancel(ctx))
 	}
 	return nil
 }
@@ -120,7 +152,7 @@ func (r *run) checkpoint() error {
 	for name, tensor := range r.tensors(&state) {
 		models.Put(f, name, *tensor, len(*tensor))
 	}
-	err = f.Save(r.Checkpoint, checkpointDescription{r.identity, r.standing})
+	err = f.Save(r.Checkpoint, checkpointDescription{r.identity, r.Recipe, r.standing})
 	r.savedAt = time.Now()
 	return err
 }
@@ -134,40 +166,60 @@ func (r *run) tensors(state *graph.State) map[string]*[]float32 {
 	return tensors
 }
 
-func (r *run) resume() error {
-	f, err := models.ReadFile(r.Checkpoint)
+// Stored is what a checkpoint says of how its run was set up.
+type Stored struct {
+	Version int             // of the file's format
+	Recipe  json.RawMessage // the run's Options.Recipe
+}
+
+// ReadStored returns that of the checkpoint at path.
+func ReadStored(path string) (Stored, error) {
+	f, saved, err := readCheckpoint(path)
 	if err != nil {
-		return err
+		return Stored{}, err
 	}
-	var saved checkpointDescription
-	if err := f.Describe(CheckpointKind, &saved); err != nil {
-		return err
+	return Stored{f.Version(), saved.Recipe}, nil
+}
+
+func readCheckpoint(path string) (f *models.File, saved checkpointDescription, err error) {
+	f, err = models.ReadFile(path)
+	if err == nil {
+		err = f.Describe(CheckpointKind, &saved)
+	}
+	return f, saved, err
+}
+
+// resume takes the run's standing from its checkpoint, and returns the state for its engine.
+func (r *run) resume() (state graph.State, _ error) {
+	f, saved, err := readCheckpoint(r.Checkpoint)
+	if err != nil {
+		return state, err
 	}
 	if list := r.identity.differences(saved.Identity); list != nil {
-		return fmt.Errorf("the checkpoint %s is from a run with %s; repeat that run's command, or use another file",
+		return state, fmt.Errorf("the checkpoint %s is from a run with %s; repeat that run's command, or use another file",
 			r.Checkpoint, strings.Join(list, "; "))
 	}
-	r.standing = saved.standing
-	state := graph.State{Step: r.Step}
+	r.standing, state.Step = saved.standing, saved.Step
 	for name, tensor := range r.tensors(&state) {
-		if *tensor, _, err = models.Get[float32](f, name, 1); err != nil {
-			return err
+		*tensor, _, err = models.Get[float32](f, name, 1)
+		if err != nil {
+			return state, err
 		}
 	}
 	if err := errors.Join(r.checkStanding(), state.Check(len(r.job.Weights))); err != nil {
-		return f.Damaged(err)
+		return state, f.Damaged(err)
 	}
 	r.notice(fmt.Sprintf("resuming at step %d of %d", r.Step, r.steps))
-	for _, e := range r.History {
-		if r.OnEpoch != nil {
-			r.OnEpoch(e)
-		}
+	for i := range r.History {
+		e := &r.History[i]
+		e.Step = min(int64(e.Epoch)*r.stepsPerEpoch, r.steps) // format 1 did not record it
+		r.recorded(*e)
 	}
-	return r.engine.Restore(state)
+	return state, nil
 }
 
 func (r *run) checkStanding() error {
-	sound := r.Step <= r.steps
+	sound := r.Step <= r.steps && (r.sparse != nil || !r.Centred)
 	if sound && len(r.validation) > 0 {
 		sound = len(r.best) == len(r.job.Weights) && r.Best >= 0 && r.Best < len(r.History) &&
 			r.History[r.Best].ValidationLoss != nil && (r.History[r.Best].ValidationAccuracy != nil) == (r.job.Data.Labels != nil)

@@ -3,10 +3,10 @@ package train
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/orient/orient/internal/progress"
 )
 
 // chunkTime is about how long the engine runs between looks at the context, the progress and the clock.
@@ -14,48 +14,82 @@ const chunkTime = 100 * time.Millisecond
 
 // loop trains until the schedule ends, patience runs out or ctx is cancelled.
 func (r *run) loop(ctx context.Context) error {
-	order, next := make([]int32, len(r.rows)), make([]int32, len(r.rows))
-	r.shuffle(next, r.epoch())
-	var shuffling sync.WaitGroup
-	defer shuffling.Wait()
-	chunk, rates := int64(1), []float32(nil)
-	for r.Step < r.steps && !r.outOfPatience() {
-		shuffling.Wait()
-		order, next = next, order
-		if following := r.epoch() + 1; r.deviceKind() == "cuda" { // a GPU can train as fast as the host shuffles
-			shuffling.Go(func() { r.shuffle(next, following) })
-		} else {
-			r.shuffle(next, following)
+	if r.finished() {
+		return nil
+	}
+	defer r.watch(ctx)()
+	preparing, abandon := context.WithCancel(ctx)
+	order, spare := make([]int32, len(r.rows)), make([]int32, len(r.rows))
+	next := r.prepare(preparing, r.Step, order)
+	defer func() {
+		abandon()
+		if next != nil {
+			<-next
 		}
-		for end := (int64(r.epoch()) + 1) * r.stepsPerEpoch; r.Step < end; {
-			rates = rates[:0]
-			for step := r.Step; step < min(r.Step+chunk, end); step++ {
-				rates = append(rates, r.rate(step))
-			}
-			rows := order[r.rowsIntoEpoch():]
-			began := time.Now()
-			if err := r.train(ctx, rows[:min(len(rates)*r.job.Batch, len(rows))], rates); err != nil {
-				return err
-			}
-			if int64(len(rates)) == chunk && time.Since(began) < chunkTime/2 {
-				chunk *= 2
-			}
-			if err := r.afterChunk(r.Step == end); err != nil {
-				return err
-			}
+	}()
+	for !r.finished() {
+		s := <-next
+		next, order, spare = nil, spare, order
+		if s.err != nil {
+			return s.err
+		}
+		if s.end < r.steps {
+			next = r.prepare(preparing, s.end, order)
+		}
+		if err := r.trainOn(ctx, s); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) afterChunk(endsEpoch bool) error {
-	if endsEpoch {
-		if err := r.finishEpoch(); err != nil {
+func (r *run) finished() bool {
+	outOfPatience := r.Patience > 0 && r.epoch()-r.Best >= r.Patience
+	return r.Step >= r.steps || outOfPatience
+}
+
+// trainOn takes the steps that are left of a stretch, a chunk at a time.
+func (r *run) trainOn(ctx context.Context, s stretch) error {
+	if s.data != nil {
+		if err := r.refill(*s.data); err != nil {
 			return err
 		}
 	}
-	if r.OnProgress != nil {
-		r.OnProgress(Progress{Step: r.Step, Steps: r.steps, Rows: int64(r.epoch()*len(r.rows) + r.rowsIntoEpoch())})
+	for end := min(s.end, r.steps); r.Step < end; {
+		steps := min(r.chunk, end-r.Step)
+		if r.Centred {
+			if err := r.probe(); err != nil {
+				return err
+			}
+			steps = min(r.chunk, steps, probeEvery-r.Step%probeEvery)
+		}
+		r.rates = r.rates[:0]
+		for i := range steps {
+			r.rates = append(r.rates, r.rate(r.Step+i))
+		}
+		rows, began := s.order[int(r.Step-s.first)*r.batch:], time.Now()
+		if err := r.train(ctx, rows[:min(len(r.rates)*r.batch, len(rows))], r.rates); err != nil {
+			return err
+		}
+		if steps == r.chunk && time.Since(began) < chunkTime/2 {
+			r.chunk *= 2
+		}
+		if err := r.afterChunk(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) afterChunk(ctx context.Context) error {
+	if r.Step%r.stepsPerEpoch == 0 || r.Step == r.steps {
+		// Not cancelled, so that a checkpoint never falls between an epoch and its record.
+		if err := r.finishEpoch(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
+	}
+	if err := r.report(); err != nil {
+		return err
 	}
 	if r.Checkpoint != "" && time.Since(r.savedAt) >= r.CheckpointEvery {
 		return r.checkpoint()
@@ -63,17 +97,21 @@ func (r *run) afterChunk(endsEpoch bool) error {
 	return nil
 }
 
-func (r *run) rowsIntoEpoch() int { return int(r.Step%r.stepsPerEpoch) * r.job.Batch }
-
-// shuffle depends on the seed and the epoch alone, so a checkpoint need not hold it.
-func (r *run) shuffle(order []int32, epoch int) {
-	random := rand.New(rand.NewPCG(r.Seed, uint64(epoch)))
-	for i, row := range r.rows {
-		j := random.IntN(i + 1)
-		order[i] = order[j]
-		order[j] = row
+// epoch returns the number of epochs that are over. The end of the run also ends an epoch.
+func (r *run) epoch() int {
+	if r.Step == r.steps {
+		return int(ceilDiv(r.Step, r.stepsPerEpoch))
 	}
+	return int(r.Step / r.stepsPerEpoch)
 }
+
+// rowsSeen returns how many rows have been trained on, over all epochs.
+func (r *run) rowsSeen() int64 {
+	return r.Step/r.stepsPerEpoch*r.total + r.Step%r.stepsPerEpoch*int64(r.batch)
+}
+
+// rowsOfEpoch returns how many of those are in the epoch of the latest step.
+func (r *run) rowsOfEpoch() int64 { return (r.rowsSeen()-1)%r.total + 1 }
 
 func (r *run) rate(step int64) float32 {
 	return r.Rate * float32(1+math.Cos(math.Pi*float64(step)/float64(max(r.steps, 1)))) / 2
@@ -103,21 +141,21 @@ func (r *run) collect() error {
 }
 
 // finishEpoch records an epoch, and keeps its weights if they are the best so far.
-func (r *run) finishEpoch() error {
+func (r *run) finishEpoch(ctx context.Context) error {
 	if err := r.collect(); err != nil {
 		return err
 	}
-	e := Epoch{Epoch: r.epoch(), Rate: r.rate(r.Step), Seconds: r.Seconds}
+	e := Epoch{Epoch: r.epoch(), Step: r.Step, Rate: r.rate(r.Step), Seconds: r.Seconds}
 	if r.Step > 0 {
-		e.Loss, r.EpochLoss = new(r.EpochLoss/float64(len(r.rows))), 0
+		e.Loss, r.EpochLoss = new(r.EpochLoss/float64(r.rowsOfEpoch())), 0
 	}
 	if len(r.validation) > 0 {
-		// Not cancelled, so that a checkpoint never falls between an epoch and its record.
-		loss, accuracy, err := r.score(context.Background(), r.validation)
+		loss, accuracy, err := r.score(ctx, r.validation)
 		if err != nil {
 			return err
 		}
-		if e.ValidationLoss = &loss; r.job.Data.Labels != nil {
+		e.ValidationLoss = &loss
+		if r.job.Data.Labels != nil {
 			e.ValidationAccuracy = &accuracy
 		}
 		if r.best == nil {
@@ -125,15 +163,13 @@ func (r *run) finishEpoch() error {
 		}
 		if len(r.History) == 0 || e.betterThan(r.History[r.Best]) {
 			r.Best = len(r.History)
-			if err := r.engine.Weights(r.best); err != nil {
+			if err := r.weights(r.best); err != nil {
 				return err
 			}
 		}
 	}
 	r.History = append(r.History, e)
-	if r.OnEpoch != nil {
-		r.OnEpoch(e)
-	}
+	r.recorded(e)
 	return nil
 }
 
@@ -144,17 +180,18 @@ func (e Epoch) betterThan(other Epoch) bool {
 	return *e.ValidationLoss < *other.ValidationLoss
 }
 
-func (r *run) outOfPatience() bool { return r.Patience > 0 && r.epoch()-r.Best >= r.Patience }
-
 // score returns the mean loss and the accuracy on rows.
 func (r *run) score(ctx context.Context, rows []int32) (loss, accuracy float64, err error) {
 	const chunkWork = 1 << 34 // weights times rows
+	phase := progress.Begin(ctx, "scoring", int64(len(rows)))
+	defer phase.End()
 	for chunk := range slices.Chunk(rows, min(1<<24, max(256, chunkWork/len(r.job.Weights)))) {
 		s, err := r.scoreTogether(ctx, chunk)
 		if err != nil {
 			return 0, 0, err
 		}
 		loss, accuracy = loss+s.Loss, accuracy+float64(s.Correct)
+		phase.Add(int64(len(chunk)))
 	}
 	if loss-loss != 0 {
 		return 0, 0, r.diverged("the loss")

@@ -4,29 +4,64 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 )
 
 // Network trains a network in place, by o.Loss, on data whose last validation
 // rows are held out. If ctx is cancelled the network has the weights so far.
 func Network(ctx context.Context, n *models.Network, data graph.Data, validation int, o Options) (*Result, error) {
+	return network(ctx, n, Task{Data: data, Validation: validation}, o)
+}
+
+// OnRows is [Network] for the rows of d, as encode gives them; validation may be nil.
+// If d is a sample, it trains on the Whole, making the rows as it needs them.
+func OnRows(
+	ctx context.Context, n *models.Network, d, validation *datasets.Dataset, encode Encoding, o Options,
+) (*Result, error) {
+	data, err := encode(d)
+	if err != nil {
+		return nil, err
+	}
+	var task Task
+	var held graph.Data
+	if validation != nil {
+		task.Validation = validation.X.Rows
+		held, err = encode(validation)
+		if err != nil {
+			return nil, err
+		}
+	}
+	task.Data = joined(data, held)
+	if d.Whole != nil {
+		task.stream = &stream{d.Whole, encode, held}
+	}
+	return network(ctx, n, task, o)
+}
+
+// network completes a task that has only its rows, and runs it.
+func network(ctx context.Context, n *models.Network, task Task, o Options) (*Result, error) {
 	if err := n.Validate(); err != nil {
 		return nil, err
 	}
 	if o.LayerRates != nil && len(o.LayerRates) != len(n.Layers) {
 		return nil, fmt.Errorf("%d rates for a network of %d layers", len(o.LayerRates), len(n.Layers))
 	}
-	task := Task{Name: fmt.Sprint(n.Architecture(), " ", o.Loss), Model: n.Model(o.Loss), Weights: n.Weights(), Data: data, Validation: validation}
+	task.Name, task.Model, task.Weights = fmt.Sprint(n.Architecture(), " ", o.Loss), n.Model(o.Loss), n.Weights()
 	for i, l := range n.Layers {
 		task.Name += fmt.Sprintf(" %v(%g)", l.Activation, l.Gain)
 		task.Decays = append(task.Decays, 1, 0)
 		if o.LayerRates != nil {
 			task.Rates = append(task.Rates, o.LayerRates[i], o.LayerRates[i])
 		}
+	}
+	if err := task.offerSparse(n, o.Settings); err != nil {
+		return nil, err
 	}
 	result, err := Run(ctx, task, o)
 	if result != nil {
@@ -42,23 +77,17 @@ func Classifier(ctx context.Context, c *models.Classifier, d, validation *datase
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	data, err := labelled(c.Schema, d)
-	if err != nil {
-		return nil, err
-	}
-	var held graph.Data
-	if validation != nil {
-		if held, err = labelled(c.Schema, validation); err != nil {
-			return nil, err
-		}
-		data = graph.Data{X: slices.Concat(data.X, held.X), Labels: slices.Concat(data.Labels, held.Labels)}
-	}
 	last := &c.Network.Layers[len(c.Network.Layers)-1]
-	before := last.Activation
-	if last.Activation = graph.Linear; o.Loss == graph.SquaredError {
-		last.Activation, data.Off = graph.Tanh, -1
+	before, off := last.Activation, float32(0)
+	last.Activation = graph.Linear
+	if o.Loss == graph.SquaredError {
+		last.Activation, off = graph.Tanh, -1
 	}
-	result, err := Network(ctx, c.Network, data, len(held.Labels), o)
+	result, err := OnRows(ctx, c.Network, d, validation, func(rows *datasets.Dataset) (graph.Data, error) {
+		data, err := labelled(c.Schema, rows)
+		data.Off = off
+		return data, err
+	}, o)
 	if result == nil {
 		last.Activation = before
 	}
@@ -79,10 +108,16 @@ func labelled(schema *datasets.Schema, d *datasets.Dataset) (graph.Data, error) 
 }
 
 // Holdout splits off a fraction of each class of d for validation. If that
-// comes to no rows, validation is nil and kept is d.
+// comes to no rows, validation is nil and kept is d. A sample gives up no rows:
+// its problem makes fresh ones, no more than the sample has.
 func Holdout(d *datasets.Dataset, fraction float64, seed uint64) (kept, validation *datasets.Dataset, err error) {
-	if !(fraction >= 0 && fraction < 1) {
-		return nil, nil, fmt.Errorf("the validation fraction (--validation) must be at least 0 and below 1, not %g", fraction)
+	if err := setting.Check("validation", fraction); err != nil {
+		return nil, nil, err
+	}
+	if fraction > 0 && d.Whole != nil {
+		rows := min(math.Ceil(fraction*float64(d.Total())), float64(d.X.Rows))
+		validation, err = d.Whole.Fresh(context.Background(), int(rows))
+		return d, validation, err
 	}
 	if fraction > 0 {
 		if rows, held := d.Split(fraction, seed); len(held) > 0 {

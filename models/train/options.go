@@ -1,12 +1,15 @@
 package train
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 )
 
@@ -23,9 +26,25 @@ type Settings struct {
 	Batch      int
 	// Epochs is how many to run, unless more are needed to make MinSteps steps.
 	Epochs, MinSteps int
+	// Steps, unless 0, is the length of the run in place of those. It may end within an epoch.
+	Steps int64
 	// Patience stops the run after so many epochs with no better validation score; 0 never does.
 	Patience int
 	Seed     uint64 // of the order of the rows
+
+	Sparse Sparsity
+	// CentredRate, unless 0, replaces the LayerRate of the layer that follows a sparse one, for as long as the
+	// steps are sparse. Only the few woken units then feed that layer, so it can learn far faster.
+	CentredRate float32
+}
+
+// Length returns the number of steps in a run on so many rows.
+func (s Settings) Length(rows int64) int64 {
+	if s.Steps > 0 {
+		return s.Steps
+	}
+	each := ceilDiv(rows, int64(s.Batch))
+	return each * max(int64(s.Epochs), ceilDiv(int64(s.MinSteps), each))
 }
 
 // Options is Settings, with where the run goes and who hears of it.
@@ -40,10 +59,13 @@ type Options struct {
 	Checkpoint      string
 	CheckpointEvery time.Duration
 	Resume          bool
+	// Recipe is JSON for the checkpoint to keep: whatever the caller will need to set up this run again. See [ReadStored].
+	Recipe json.RawMessage
 
 	OnNotice   func(string)
 	OnProgress func(Progress) // about ten times a second, and at least once an epoch
 	OnEpoch    func(Epoch)    // also for the epochs that a checkpoint holds
+	OnInterim  func(Epoch)    // every ten seconds within a long epoch
 }
 
 // Ranks is a group of processes that train one model together.
@@ -63,11 +85,14 @@ type Progress struct {
 // Epoch is the record of one epoch. Epoch 0 is the start, and is recorded only when there are validation rows.
 type Epoch struct {
 	Epoch              int      `json:"epoch"`
+	Step               int64    `json:"step"` // taken so far
 	Loss               *float64 `json:"loss"` // the mean over the epoch's steps
 	ValidationLoss     *float64 `json:"validation_loss"`
 	ValidationAccuracy *float64 `json:"validation_accuracy"`
 	Rate               float32  `json:"rate"`    // at its end
 	Seconds            float64  `json:"seconds"` // of training so far
+	// Interim marks a record from within an epoch. Its loss is the mean since the record before.
+	Interim bool `json:"interim,omitempty"`
 }
 
 // FromRandom returns the options that train a network from random weights.
@@ -93,7 +118,7 @@ func FromRandom(n *models.Network) Options {
 // activation moves by the rate times its gain and its inputs: the rates divide by those.
 func FromWeights(n *models.Network) Options {
 	o := defaults()
-	o.Epochs, o.MinSteps = 10, 500
+	o.Epochs, o.MinSteps, o.CentredRate = 10, 500, 0.004
 	for _, l := range n.Layers {
 		o.LayerRates = append(o.LayerRates, 0.2/(l.Gain*float32(l.Weight.Cols+1)))
 	}
@@ -116,24 +141,19 @@ func (o *Options) check(validationRows int) error {
 	switch {
 	case o.Loss > graph.SquaredError:
 		return fmt.Errorf("there is no loss %v", o.Loss)
-	case !(o.Rate > 0 && o.Rate <= math.MaxFloat32):
-		return fmt.Errorf("the learning rate (--lr) must be a positive number, not %g", o.Rate)
-	case !(o.Momentum >= 0 && o.Momentum < 1):
-		return fmt.Errorf("the momentum (--momentum) must be at least 0 and below 1, not %g", o.Momentum)
-	case !(o.Decay >= 0 && o.Decay <= math.MaxFloat32):
-		return fmt.Errorf("the weight decay (--weight-decay) must be 0 or more, not %g", o.Decay)
-	case o.Batch < 1:
-		return fmt.Errorf("a batch (--batch) must have at least 1 row, not %d", o.Batch)
-	case o.Epochs < 0 || o.Epochs > math.MaxInt32:
-		return fmt.Errorf("the number of epochs (--epochs) must be from 0 to %d, not %d", math.MaxInt32, o.Epochs)
-	case o.Patience < 0:
-		return fmt.Errorf("the patience (--patience) must be 0 or more, not %d", o.Patience)
+	case o.Sparse > SparseOff:
+		return fmt.Errorf("`sparse` is auto, on or off, and not %v", o.Sparse)
+	case o.Epochs > math.MaxInt32:
+		return fmt.Errorf("`epochs` must be at most %d, not %d", math.MaxInt32, o.Epochs)
 	case o.Patience > 0 && validationRows == 0:
-		return fmt.Errorf("a patience (--patience) of %d needs validation rows; hold some out with --validation 0.1", o.Patience)
+		return fmt.Errorf("a `patience` of %d needs validation rows; hold some out with `validation` 0.1", o.Patience)
 	case o.Resume && o.Checkpoint == "":
-		return errors.New("resuming (--resume) needs the checkpoint's file (--checkpoint)")
+		return errors.New("`resume` needs the file of a `checkpoint`")
 	}
-	return nil
+	return cmp.Or(
+		setting.Check("lr", o.Rate), setting.Check("momentum", o.Momentum), setting.Check("weight-decay", o.Decay),
+		setting.Check("batch", o.Batch), setting.Check("epochs", o.Epochs), setting.Check("steps", o.Steps),
+		setting.Check("patience", o.Patience))
 }
 
 func (o *Options) notice(text string) {

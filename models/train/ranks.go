@@ -39,7 +39,7 @@ func (r *run) trainTogether(ctx context.Context, rows []int32, rates []float32) 
 		r.message = make([]float32, size+2)
 	}
 	gradient := r.message[:size]
-	for batch := range slices.Chunk(rows, r.job.Batch) {
+	for batch := range slices.Chunk(rows, r.batch) {
 		if err := r.engine.Gradient(gradient, r.share(batch), len(batch)); err != nil {
 			return err
 		}
@@ -88,7 +88,8 @@ func (r *run) agree() error {
 	}
 	for pair := range slices.Chunk(message, 2) {
 		if sum, squares := float64(pair[0]), float64(pair[1]); sum*sum != float64(r.Ranks.Size())*squares {
-			return errors.New("the ranks differ in their data, settings, checkpoint or kind of device; give all the same command and --device, on a shared file system")
+			return errors.New("the ranks differ in their data, settings, checkpoint or kind of device; " +
+				"give all the same command and `device`, on a shared file system")
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/cpu"
-	"github.com/orient/orient/internal/memory"
 	"github.com/orient/orient/models"
 )
 
@@ -27,6 +26,9 @@ type Task struct {
 	Validation int
 	// Rates multiply the learning rate, and Decays the weight decay, for each Param. Nil means all 1.
 	Rates, Decays []float32
+
+	stream *stream     // nil if Data is all the rows
+	sparse *sparseForm // nil if the model has none
 }
 
 // Result is what a run came to.
@@ -34,11 +36,15 @@ type Result struct {
 	Weights []float32
 	Device  string  // the backend that ran it
 	Rows    int     // trained on
-	Epochs  int     // completed
+	Steps   int64   // taken
+	Epochs  int     // completed; the last may be short, if Settings.Steps ends it
 	Best    int     // the epoch whose weights were kept
 	History []Epoch // by epoch
-	// Loss and Accuracy are those of the kept weights on the training rows; a cancelled run has neither.
+	// Loss and Accuracy are those of the kept weights on the training rows, or on the sample that stands for them.
+	// A cancelled run has neither.
 	Loss, Accuracy float64
+	// ActiveUnits is the mean number of the sparse layer's units that those rows woke, or nil if the steps were dense.
+	ActiveUnits *float64
 }
 
 // ErrDiverged is the cause of a run that stops because its loss or weights are no longer finite.
@@ -51,12 +57,12 @@ func Run(ctx context.Context, task Task, o Options) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r.announce()
-	if r.engine, r.device, err = graph.Open(r.Backend, r.job, r.OnNotice); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, r.engine.Close()) }()
-	if err := r.begin(); err != nil {
+	defer func() {
+		if r.engine != nil {
+			err = errors.Join(err, r.engine.Close())
+		}
+	}()
+	if err := r.begin(ctx); err != nil {
 		return nil, err
 	}
 	stopped := r.loop(ctx)
@@ -79,15 +85,24 @@ func Run(ctx context.Context, task Task, o Options) (_ *Result, err error) {
 // run is one training run.
 type run struct {
 	Options
-	job              graph.Job
-	engine           graph.Engine
-	device           string
-	rows, validation []int32
+	job    graph.Job  // of the dense model, at its start
+	sample graph.Data // the Task's own, which the job's is unless a stream has replaced it
+	stream *stream
+	sparse *sparseForm
+	engine graph.Engine
+	device string
+
+	rows, validation []int32 // of the job's Data
+	total            int64   // training rows in an epoch
+	batch            int
 	stepsPerEpoch    int64
 	steps            int64 // in the whole schedule
 	identity         identity
 	standing
+	watching
 
+	chunk          int64     // the most steps in one call of the engine
+	rates          []float32 // of those steps
 	message        []float32 // what the ranks sum at each step
 	clock, savedAt time.Time
 }
@@ -98,7 +113,8 @@ type standing struct {
 	EpochLoss float64 `json:"epoch_loss"` // summed over the rows of the unfinished epoch
 	Seconds   float64 `json:"seconds"`
 	History   []Epoch `json:"history"`
-	Best      int     `json:"best"` // index into History, when there are validation rows
+	Best      int     `json:"best"`   // index into History, when there are validation rows
+	Centred   bool    `json:"sparse"` // whether the steps are sparse, and the state that of the centred network
 	best      []float32
 }
 
@@ -129,32 +145,26 @@ func newRun(task Task, o Options) (*run, error) {
 	for i := range all {
 		all[i] = int32(i)
 	}
-	r := &run{Options: o, job: job, rows: all[:rows], validation: all[rows:], stepsPerEpoch: ceilDiv(rows, job.Batch)}
-	r.steps = r.stepsPerEpoch * max(int64(o.Epochs), ceilDiv(o.MinSteps, int(r.stepsPerEpoch)))
+	r := &run{Options: o, job: job, sample: job.Data, stream: task.stream, sparse: task.sparse}
+	r.rows, r.validation, r.total, r.batch = all[:rows], all[rows:], int64(rows), job.Batch
+	if r.stream != nil {
+		r.total = r.stream.Rows()
+	}
+	if r.stream != nil && o.Batch > rows {
+		return nil, fmt.Errorf("these rows are made %d at a time, so a `batch` can have no more", rows)
+	}
+	r.stepsPerEpoch = ceilDiv(r.total, int64(r.batch))
+	if float64(r.stepsPerEpoch)*float64(o.Epochs) > 0x1p62 && o.Steps == 0 {
+		return nil, fmt.Errorf("%d epochs of %d rows would never end; give `steps`", o.Epochs, r.total)
+	}
+	r.steps = o.Length(r.total)
 	if o.Checkpoint != "" || o.Ranks != nil {
 		r.identify(task.Name)
 	}
 	return r, nil
 }
 
-func ceilDiv(a, b int) int64 { return int64((a + b - 1) / b) }
-
-// announce says how much memory a long run needs, before it takes any.
-func (r *run) announce() {
-	const longRun = 3e11 // weights times rows: some tens of seconds on one core
-	size := float64(len(r.job.Weights))
-	sizer, ok := r.Backend.(interface {
-		Memory(graph.Job) (float64, error)
-	})
-	if !ok || size*(float64(r.steps)*float64(r.job.Batch)+float64(len(r.rows))) < longRun {
-		return
-	}
-	if engine, err := sizer.Memory(r.job); err == nil { // otherwise Open will say why not
-		// The rows with their labels and order; the network, its start, and its result.
-		host := 4 * (float64(len(r.job.Data.X)+2*r.job.Rows()) + 3*size)
-		r.notice(fmt.Sprintf("%d steps of %d rows on %s need about %s of memory", r.steps, r.job.Batch, r.Backend.Name(), memory.Format(engine+host)))
-	}
-}
+func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
 // deviceKind is the device without its number.
 func (r *run) deviceKind() string {
@@ -162,13 +172,14 @@ func (r *run) deviceKind() string {
 	return kind
 }
 
-func (r *run) epoch() int { return int(r.Step / r.stepsPerEpoch) }
-
 func (r *run) result() (*Result, error) {
-	result := &Result{Weights: r.best, Device: r.device, Rows: len(r.rows), Epochs: r.epoch(), Best: r.Best, History: r.History}
+	result := &Result{
+		Weights: r.best, Device: r.device, Rows: int(r.total),
+		Steps: r.Step, Epochs: r.epoch(), Best: r.Best, History: r.History,
+	}
 	if r.best == nil {
 		result.Weights, result.Best = make([]float32, len(r.job.Weights)), r.epoch()
-		if err := r.engine.Weights(result.Weights); err != nil {
+		if err := r.weights(result.Weights); err != nil {
 			return nil, err
 		}
 	}
@@ -179,18 +190,26 @@ func (r *run) result() (*Result, error) {
 }
 
 func (r *run) diverged(what string) error {
-	return fmt.Errorf("%w: %s is NaN or infinite by step %d; lower the learning rate (--lr)", ErrDiverged, what, r.Step)
+	return fmt.Errorf("%w: %s is NaN or infinite by step %d; lower the learning rate (`lr`)", ErrDiverged, what, r.Step)
 }
 
 // scoreResult measures the kept weights on the training rows.
 func (r *run) scoreResult(ctx context.Context, result *Result) error {
 	if r.best != nil {
 		zeros := make([]float32, len(r.best))
-		if err := r.engine.Restore(graph.State{Weights: r.best, M: zeros, V: zeros}); err != nil {
+		if err := r.engine.Restore(graph.State{Weights: r.forEngine(r.best), M: zeros, V: zeros}); err != nil {
+			return err
+		}
+	}
+	if r.stream != nil {
+		if err := r.refill(r.sample); err != nil {
 			return err
 		}
 	}
 	var err error
-	result.Loss, result.Accuracy, err = r.score(ctx, r.rows)
+	result.ActiveUnits, err = r.awakeDuring(func() (err error) {
+		result.Loss, result.Accuracy, err = r.score(ctx, r.rows)
+		return err
+	})
 	return err
 }

@@ -1,0 +1,92 @@
+package train
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/progress"
+)
+
+// Encoding turns rows into a network's inputs and targets.
+type Encoding func(*datasets.Dataset) (graph.Data, error)
+
+// stream is more rows than a Task's Data holds. That Data is a sample of them, followed by the validation rows.
+type stream struct {
+	*datasets.Stream
+	encode     Encoding
+	validation graph.Data
+}
+
+// stretch is the rows of some consecutive steps: a whole epoch, or as much of a stream's as the engine holds.
+// It depends on the seed and the step alone, so a checkpoint need not hold it.
+type stretch struct {
+	first, end int64       // steps
+	order      []int32     // the rows of those steps
+	data       *graph.Data // that order refers to, unless it is the Task's own
+	err        error
+}
+
+// prepare makes the stretch that holds a step, in the background: a GPU trains as fast as the host makes rows.
+// It may overwrite spare, which has room for the training rows of the Task's Data.
+func (r *run) prepare(ctx context.Context, step int64, spare []int32) <-chan stretch {
+	ready := make(chan stretch, 1)
+	go func() {
+		epoch := step / r.stepsPerEpoch
+		s := stretch{first: epoch * r.stepsPerEpoch, end: (epoch + 1) * r.stepsPerEpoch, order: spare}
+		if r.stream == nil {
+			r.shuffle(s.order, epoch)
+		} else {
+			r.draw(progress.Unwatched(ctx), &s, epoch, step)
+		}
+		ready <- s
+	}()
+	return ready
+}
+
+func (r *run) shuffle(order []int32, epoch int64) {
+	random := rand.New(rand.NewPCG(r.Seed, uint64(epoch)))
+	for i, row := range r.rows {
+		j := random.IntN(i + 1)
+		order[i] = order[j]
+		order[j] = row
+	}
+}
+
+// draw narrows an epoch to the stretch that holds a step, and makes its rows.
+// There are always as many as in the sample, so that the validation rows keep their place.
+func (r *run) draw(ctx context.Context, s *stretch, epoch, step int64) {
+	batch := int64(r.batch)
+	steps := int64(len(r.rows)) / batch
+	before := (step - s.first) / steps * steps
+	s.first += before
+	s.end = min(s.first+steps, s.end)
+	s.order = r.rows[:min(steps*batch, r.total-before*batch)]
+	d, err := r.stream.Shuffled(ctx, r.Seed, int(epoch), before*batch, len(r.rows))
+	if err != nil {
+		s.err = err
+		return
+	}
+	data, err := r.stream.encode(d)
+	s.data, s.err = new(joined(data, r.stream.validation)), err
+}
+
+// joined returns the rows of a and then those of b.
+func joined(a, b graph.Data) graph.Data {
+	if len(b.X) > 0 {
+		a.X, a.Targets = slices.Concat(a.X, b.X), slices.Concat(a.Targets, b.Targets)
+		a.Labels, a.RowWeights = slices.Concat(a.Labels, b.Labels), slices.Concat(a.RowWeights, b.RowWeights)
+	}
+	return a
+}
+
+// refill gives the engine other rows, by opening it anew if it cannot take them as it is.
+func (r *run) refill(data graph.Data) error {
+	r.job.Data = data
+	if engine, ok := r.engine.(graph.Refiller); ok {
+		return engine.Refill(data)
+	}
+	return r.reopen(func(same graph.State) graph.State { return same })
+}
