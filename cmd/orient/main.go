@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/automaxprocs/maxprocs"
 
 	"github.com/orient/orient/internal/setting"
 )
@@ -23,9 +25,17 @@ const (
 )
 
 func main() {
+	keepToCPULimit()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// keepToCPULimit rounds a container's CPU limit down to whole cores. Go rounds it up, and to at
+// least two, and threads that spin would then spend the allowance on waiting for one another.
+func keepToCPULimit() {
+	wholeCores := func(limit float64) int { return min(int(limit), runtime.GOMAXPROCS(0)) }
+	_, _ = maxprocs.Set(maxprocs.RoundQuotaFunc(wholeCores)) // if the limit cannot be read, Go's choice stands
 }
 
 // run executes one command line and returns its exit status.

@@ -78,5 +78,5 @@ func (b Backend) prepare(job graph.Job) (*engine, error) {
 	if !b.Unfused {
 		plan = plan.Fuse()
 	}
-	return newEngine(job, plan, kernels.Available()[set], cmp.Or(b.Threads, min(runtime.GOMAXPROCS(0), quotaCores()))), nil
+	return newEngine(job, plan, kernels.Available()[set], cmp.Or(b.Threads, runtime.GOMAXPROCS(0))), nil
 }
