@@ -18,7 +18,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.float32] | NDArray[np.float64]
 
 
 def orient(*args: str | Path) -> str:
@@ -66,7 +66,11 @@ def scores_by_the_manual(model: Path, x: Floats) -> Floats:
 
     description = json.loads(metadata["description"])
     schema = description["schema"]
-    y = (np.where(np.isnan(x), schema["fill"], x) - schema["shift"]) / schema["scale"]
+    columns = [column for column in schema["columns"] for _ in column.get("categories", [None])]
+    firsts = [columns.index(column) for column in schema["columns"] if column.get("marks_missing")]
+    offsets = [np.nan if column.get("empty") else column.get("offset", 0.0) for column in columns]
+    y = np.hstack([x - offsets, np.isnan(x[:, firsts])])
+    y = (np.where(np.isnan(y), schema["fill"], y) - schema["shift"]) / schema["scale"]
     for i, layer in enumerate(description["layers"]):
         z = layer["gain"] * (y @ tensors[f"layers.{i}.weight"].T + tensors[f"layers.{i}.bias"])
         y = {"linear": z, "tanh": np.tanh(z), "hardtanh": z.clip(-1, 1)}[layer["activation"]]
@@ -78,6 +82,22 @@ def check_classifier(model: Path, table: Path, *training: str | Path) -> None:
     [scores] = run_export(model, features(table), "scores")
     check_predictions(model, table, scores)
     np.testing.assert_allclose(scores, scores_by_the_manual(model, features(table)), atol=1e-3, equal_nan=False)
+
+
+def check_encodings(model: Path, table: Path) -> None:
+    """Each of a large number, a date, a gap and a missing category decides one bit of the class."""
+    lines, rows = ["day,when,size,colour,unused,class"], []
+    for i in range(160):
+        day, late, gap, plain = (i >> bit & 1 for bit in range(4))
+        lines.append(f"{20240312 + day},2024-03-12T10:00:0{late},{'' if gap else 5},{'' if plain else 'red'},,c{i % 16}")
+        rows.append([20240312 + day, 1710237600 + late, np.nan if gap else 5, np.nan if plain else 1, 1000])
+    table.write_text("\n".join(lines) + "\n")
+    orient("train", table, "--out", model)
+    x = np.array(rows, dtype=np.float64)
+    [scores] = run_export(model, x, "scores")
+    check_predictions(model, table, scores)
+    assert len(set(scores.argmax(axis=1))) == 16
+    np.testing.assert_allclose(scores, scores_by_the_manual(model, x), atol=1e-3, equal_nan=False)
 
 
 def check_lookup(model: Path, table: Path, *construction: str | Path) -> None:
@@ -108,6 +128,7 @@ def main() -> None:
         check_classifier(model, iris, iris)
         check_classifier(model, iris, iris, "--arch=4-9-7-3", "--activation=hardtanh", "--beta=0.5", "--loss=mse")
         check_classifier(model, cubes, "cubes:samples=2", "--epochs=0")
+        check_encodings(model, folder / "encodings.csv")
         check_autoencoder(model, iris)
         check_lookup(model, cubes, "cubes:samples=2")
         scattered = folder / "scattered.csv"  # most of these rows land on codes that no cluster owns

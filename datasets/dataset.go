@@ -3,6 +3,8 @@ package datasets
 import (
 	"slices"
 	"sort"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // Matrix is a dense row-major matrix.
@@ -17,20 +19,26 @@ func NewMatrix(rows, cols int) Matrix { return Matrix{rows, cols, make([]float32
 // Row returns row i, which shares the matrix's memory.
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols : (i+1)*m.Cols] }
 
-// Column describes one feature. A text cell is stored as its index in
-// Categories, which is nil for a column of numbers.
-type Column struct {
-	Name       string   `json:"name"`
-	Categories []string `json:"categories,omitempty"`
-}
+// Column describes one column of a Dataset or a Schema.
+//
+// Name and Categories say what its numbers are: a text cell is stored as its index in Categories, which is
+// nil for a column of numbers. The other fields are set when a file is read, and may be left unset:
+//
+//   - Instants: the numbers are dates or times, in seconds since 1970. DateOrder is how 02/03/2024 was read.
+//   - MarksMissing: one more input says whether the value is missing.
+//   - Empty: the column held nothing in training, so its cells do not count.
+//   - Precise: float32 would lose differences, as between 20240312 and 20240313. X holds the values
+//     rounded, and the Dataset keeps the rest of their digits for [Fit] and [Schema.Encode].
+//   - Offset and Range, which Fit sets: the part of a Precise mean that a float32 cannot hold, and Min and Max.
+type Column preprocess.Column
 
-// Layout is how a file arranged its columns, kept so that later files can be read alike.
-type Layout struct {
-	Header  bool     `json:"header"`            // whether the file named its columns
-	Fields  []string `json:"fields,omitempty"`  // every column in file order, label and ignored ones too
-	Ignored []string `json:"ignored,omitempty"` // the Fields left out
-	Missing []string `json:"missing,omitempty"` // the user's own words for a missing value
-}
+// Features returns how many features the column is: one, or one for each category.
+func (c Column) Features() int { return (*preprocess.Column)(&c).Features() }
+
+// Layout is how a file arranged its columns, kept so that later files can be read alike:
+// whether it had a Header, all its Fields in order, those Ignored, and the user's Missing words.
+// Typed is false under the column rules of format 1.
+type Layout preprocess.Layout
 
 // Dataset is a table of rows in the data's own units.
 type Dataset struct {
@@ -48,6 +56,11 @@ type Dataset struct {
 	Layout Layout
 	Notes  []string // what a user should know: the dialect, ID-like columns, tiny classes
 
+	// Warnings are those of the Notes that say a result is probably not what the user wants,
+	// such as values far outside a model's training range.
+	Warnings []string
+
+	exact     map[string][]float64 // the values of each Precise column, by its name
 	lines     lineIndex
 	holdsTest bool // the source has test rows as well
 }
@@ -70,6 +83,12 @@ func (d *Dataset) Subset(rows []int32) *Dataset {
 	s.Whole = nil
 	s.X, s.lines = NewMatrix(len(rows), d.X.Cols), nil
 	s.Labels, s.Clusters = gather(d.Labels, rows), gather(d.Clusters, rows)
+	s.exact = map[string][]float64{}
+	for j, values := range d.exactValues() {
+		if values != nil {
+			s.exact[d.Columns[j].Name] = gather(values, rows)
+		}
+	}
 	for i, row := range rows {
 		copy(s.X.Row(i), d.X.Row(int(row)))
 		s.lines.add(i, d.Line(int(row)))

@@ -136,7 +136,7 @@ func TestSmallFiles(t *testing.T) {
 		"--header":                 {text: "9,7,5\n1,2,0\n", opts: options{Header: true}, want: "9,7,5\n1,2,0\n"},
 		"--no-header":              {text: "hue,kind\nred,a\n", opts: options{NoHeader: true}, want: "x1,class\nhue,kind\nred,a\n"},
 		"name=":                    {text: "0,1,2,3\n.5,6,7,1\n", opts: options{Label: "name=1"}, want: "0,2,3,1\n0.5,7,1,6\n"},
-		"repeated and empty names": {text: ",a,a,class\n0,1,2,x\n", want: "x1,a,a.2,class\n0,1,2,x\n"},
+		"repeated and empty names": {text: "a,,a,class\n0,1,2,x\n", want: "a,x2,a.2,class\n0,1,2,x\n"},
 		"missing words":            {text: "a,b,class\n1,p,x\n?,NA,x\nnan,None,y\nNone,,y\n", want: "a,b,class\n1,p,x\n?,?,x\n?,None,y\n?,?,y\n"},
 		"labels as typed":          {text: "a,class\n1,+1\n2,01\n3,hid\n4,hId\n5,NA\n", want: "a,class\n1,+1\n2,01\n3,hid\n4,hId\n5,NA\n"},
 		"missing labels":           {text: "a,class\n1,3\n2,NA\n3,\n4,5\n", want: "a,class\n1,3\n4,5\n"},
@@ -150,7 +150,7 @@ func TestSmallFiles(t *testing.T) {
 		"--missing":                {text: "a,class\ninf,x\n-9,x\n1,y\n", opts: options{Missing: []string{"inf", "-9"}}, want: "a,class\n?,x\n?,x\n1,y\n"},
 		"--text":                   {text: "a,class\n01,x\n2,x\nmany,y\n", opts: options{Text: []string{"a"}}, want: "a,class\n01,x\n2,x\nmany,y\n"},
 		"--encoding":               {text: encoded(t, japanese.ShiftJIS, "表,class\n1,能\n"), opts: options{Encoding: "shift_jis"}, want: "表,class\n1,能\n"},
-		"times are not LIBSVM":     {text: "7 12:30 a\n8 12:30 a\n", want: "x1,x2,class\n7,12:30,a\n8,12:30,a\n"},
+		"times are not LIBSVM":     {text: "7 12:30 a\n8 12:30 a\n", want: "x1,x2,class\n7,12:30:00,a\n8,12:30:00,a\n"},
 	} {
 		t.Run(name, func(t *testing.T) { wantCSV(t, readText(t, c.text, c.opts), c.want) })
 	}

@@ -6,11 +6,8 @@ import (
 	"slices"
 
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/preprocess"
 )
-
-// maxInput bounds an input, so that a row far outside the training data
-// saturates a layer without overflowing its sums.
-const maxInput = 1e32
 
 // Encode returns the network inputs for the rows of d, whose columns are
 // matched by name. It returns d.X itself when nothing would change.
@@ -18,72 +15,94 @@ func (s *Schema) Encode(d *Dataset) (Matrix, error) {
 	if err := d.checkShape(); err != nil {
 		return Matrix{}, err
 	}
-	from := translation(columnNames(s.Columns), columnNames(d.Columns))
-	categories := make([][]int32, len(s.Columns))
-	for j, c := range s.Columns {
-		if from[j] < 0 {
-			return Matrix{}, fmt.Errorf("%s has no column %q, which the model needs", d.Source, c.Name)
-		}
-		given := d.Columns[from[j]].Categories
-		if (len(given) == 0) != (len(c.Categories) == 0) {
-			return Matrix{}, fmt.Errorf("column %q is text in one of %s and the model, and numbers in the other; read it with Schema.Open", c.Name, d.Source)
-		}
-		categories[j] = translation(given, c.Categories)
+	sources, err := s.findSources(d)
+	if err != nil {
+		return Matrix{}, err
 	}
 	if s.leavesAlone(d) {
 		return d.X, nil
 	}
-	width := s.Width()
-	what := fmt.Sprintf("encoding %d rows of %s as %d inputs", d.X.Rows, d.Source, width)
-	if err := memory.Check(4*float64(d.X.Rows)*float64(width+d.X.Cols), what, "drop text columns of many categories with --ignore"); err != nil {
+	encoder := preprocess.NewEncoder(s.stored())
+	what := fmt.Sprintf("encoding %d rows of %s as %d inputs", d.X.Rows, d.Source, encoder.Width())
+	need := 4 * float64(d.X.Rows) * float64(encoder.Width()+d.X.Cols)
+	if err := memory.Check(need, what, "drop text columns of many categories with `ignore`"); err != nil {
 		return Matrix{}, err
 	}
-	inputs := NewMatrix(d.X.Rows, width)
+	inputs := NewMatrix(d.X.Rows, encoder.Width())
 	for row := range inputs.Rows {
-		values, out, i := d.X.Row(row), inputs.Row(row), 0
-		for j := range s.Columns {
-			x, n := values[from[j]], s.Columns[j].width()
+		values, out := d.X.Row(row), inputs.Row(row)
+		for j := range sources {
+			from := &sources[j]
+			x := values[from.column]
 			switch {
 			case missing(x):
-				copy(out[i:i+n], s.Fill[i:])
-			case !d.Columns[from[j]].holds(x):
-				return Matrix{}, d.badValue(row, int(from[j]))
-			case len(categories[j]) == 0:
-				out[i] = x
-			case categories[j][int(x)] >= 0:
-				out[i+int(categories[j][int(x)])] = 1
+				encoder.Put(out, j, math.NaN())
+			case !holds(&d.Columns[from.column], x):
+				return Matrix{}, d.badValue(row, from.column)
+			case len(from.categories) > 0:
+				encoder.Put(out, j, float64(from.categories[int(x)]))
+			default:
+				encoder.Put(out, j, refine(x, from.exact, row))
 			}
-			i += n
-		}
-		for i, x := range out {
-			out[i] = bounded((float64(x)-float64(s.Shift[i]))/float64(s.Scale[i]), maxInput)
 		}
 	}
 	return inputs, nil
 }
 
+// source is where a Dataset holds one of a Schema's columns.
+type source struct {
+	column     int
+	categories []int32 // the Schema's index for each of the Dataset's categories
+	exact      []float64
+}
+
+func (s *Schema) findSources(d *Dataset) ([]source, error) {
+	found, exact := translation(columnNames(s.Columns), columnNames(d.Columns)), d.exactValues()
+	sources := make([]source, len(s.Columns))
+	for j, c := range s.Columns {
+		if found[j] < 0 {
+			return nil, fmt.Errorf("%s has no column %q, which the model needs", d.Source, c.Name)
+		}
+		given := d.Columns[found[j]]
+		if typeName(given) != typeName(c) && !c.Empty {
+			return nil, fmt.Errorf("column %q is %s in %s and %s in the model; read it with Schema.Open",
+				c.Name, typeName(given), d.Source, typeName(c))
+		}
+		sources[j] = source{int(found[j]), translation(given.Categories, c.Categories), exact[found[j]]}
+	}
+	return sources, nil
+}
+
+func typeName(c Column) string {
+	switch {
+	case len(c.Categories) > 0:
+		return "text"
+	case c.Instants:
+		return "dates"
+	}
+	return "numbers"
+}
+
 func (s *Schema) leavesAlone(d *Dataset) bool {
-	return slices.EqualFunc(s.Columns, d.Columns, func(a, b Column) bool { return a.Name == b.Name && len(a.Categories) == 0 }) &&
+	plain := func(a, b Column) bool {
+		return a.Name == b.Name && len(a.Categories) == 0 && !a.MarksMissing && !a.Empty && a.Offset == 0
+	}
+	const limit = preprocess.MaxInput
+	return slices.EqualFunc(s.Columns, d.Columns, plain) &&
 		!slices.ContainsFunc(s.Shift, func(x float32) bool { return x != 0 }) &&
 		!slices.ContainsFunc(s.Scale, func(x float32) bool { return x != 1 }) &&
-		!slices.ContainsFunc(d.X.Data, func(x float32) bool { return !(x >= -maxInput && x <= maxInput) })
+		!slices.ContainsFunc(d.X.Data, func(x float32) bool { return !(x >= -limit && x <= limit) })
 }
 
 // Decode returns inputs in the data's units. Text columns stay one-hot.
 func (s *Schema) Decode(inputs Matrix) Matrix {
-	values := NewMatrix(inputs.Rows, inputs.Cols)
+	values, offsets := NewMatrix(inputs.Rows, inputs.Cols), s.Offsets()
 	for row := range inputs.Rows {
 		out := values.Row(row)
 		for i, x := range inputs.Row(row) {
-			out[i] = bounded(float64(x)*float64(s.Scale[i])+float64(s.Shift[i]), math.MaxFloat32)
+			value := float64(x)*float64(s.Scale[i]) + (float64(s.Shift[i]) + offsets[i])
+			out[i] = float32(max(-math.MaxFloat32, min(value, math.MaxFloat32)))
 		}
 	}
 	return values
-}
-
-func bounded(x, limit float64) float32 {
-	if math.Abs(x) > limit {
-		x = math.Copysign(limit, x)
-	}
-	return float32(x)
 }

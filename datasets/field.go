@@ -5,132 +5,163 @@ import (
 	"math"
 
 	"github.com/orient/orient/datasets/internal/table"
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // field reads one column of a file.
 type field struct {
+	Column
 	position int
-	name     string
-	kind     table.Kind  // Undeclared until the column shows a value
+	kind     table.Kind // Undeclared until the column shows a value
+	missing  int
+
 	words    *vocabulary // of a text column or the class
 	declared bool        // the user or the format says it is text
-	missing  int
+	isID     bool        // it is to be left out, and its cells no longer matter
+
+	direct      bool      // a plain number needs no more than parsing
+	exact       []float64 // each row's value, while the column may be Precise; nil otherwise
+	dates       dateOrder
+	placeholder string // the first dash or the like that was taken as missing
+	passedOver  int    // the values in a column that the model knows as Empty
 }
 
-func (r *reading) userMissing(cell []byte) bool {
-	for _, word := range r.opts.Missing {
-		if word == string(cell) {
-			return true
-		}
-	}
-	return false
-}
+var nan32 = float32(math.NaN())
 
 // value returns a cell as it is stored: a number, the index of a category, or NaN.
-func (r *reading) value(f *field, cell []byte, line int) (float32, error) {
-	absent := r.userMissing(cell)
-	if !absent && f.kind != table.Text {
-		x, ok := r.Notation.Parse(cell)
-		switch {
-		case ok && finite(x):
-			f.kind = table.Number
-			return x, nil
-		case ok:
-			return 0, fmt.Errorf("%s %d, column %s: %s is infinite or beyond 3.4e38; mend it, or pass --missing=%s to have it imputed",
-				r.Unit, line, table.Quote(f.name), table.Quote(cell), table.Quote(cell))
-		case table.IsMissingNumber(cell):
-			absent = true
-		case f.kind == table.Number:
-			return 0, r.stray(f, cell, line)
-		default:
-			f.kind = table.Text
+func (r *reading) value(f *field, record *table.Record) (float32, error) {
+	// Most cells are a plain number, or a category that has been met before.
+	if text := record.Cells[f.position]; len(text) > 0 && !r.missingWords.Spell(text) {
+		if f.direct {
+			if x, ok := r.Notation.Parse(text); ok && finite(x) {
+				return x, nil
+			}
+		} else if f.kind == table.Text && text[0] != '?' {
+			if i, ok := f.words.count(text); ok {
+				return float32(i), nil
+			}
 		}
 	}
-	if absent || table.IsMissingText(cell) && !f.words.has(cell) && !r.declaredValue(f, cell) {
+	x, err := r.typedValue(f, record)
+	if math.IsNaN(x) {
 		f.missing++
-		return float32(math.NaN()), nil
+	} else if f.exact != nil {
+		f.exact = append(padded(f.exact, r.d.X.Rows), x)
+	}
+	return float32(x), err
+}
+
+func (r *reading) typedValue(f *field, record *table.Record) (float64, error) {
+	cell := r.Cell(record, f.position)
+	if f.isID || r.missingWords.Has(cell) {
+		return math.NaN(), nil
+	}
+	if f.kind == table.Undeclared {
+		r.typeBy(f, cell)
+	}
+	switch {
+	case f.Empty && cell.Kind != preprocess.Missing:
+		f.passedOver++
+		return math.NaN(), nil
+	case f.kind == table.Undeclared:
+		return math.NaN(), nil
+	case f.kind == table.Text:
+		cell.Text = r.Text(record, f.position)
+		return r.category(f, cell, record.Line)
+	}
+	return r.number(f, cell, record.Line)
+}
+
+// number returns what a cell is in a column of numbers or instants.
+func (r *reading) number(f *field, cell preprocess.Cell, line int) (float64, error) {
+	x, problem := (*preprocess.Column)(&f.Column).Number(cell)
+	switch {
+	case problem == preprocess.TooLarge:
+		return 0, fmt.Errorf("%s: %s %s; mend it, or pass `missing`=%[2]s to have it imputed",
+			r.place(f, line), table.Quote(cell.AppendText(nil)), problem)
+	case problem == preprocess.Ambiguous:
+		return f.dates.postpone(cell, r.d.X.Rows, line), nil
+	case problem != "":
+		return 0, r.stray(f, cell.AppendText(nil), line)
+	case cell.Order == preprocess.DayFirst || cell.Order == preprocess.MonthFirst:
+		return x, r.learnOrder(f, cell, line)
+	case cell.Kind == preprocess.Text && f.placeholder == "" && preprocess.IsPlaceholder(cell.Text):
+		f.placeholder = string(cell.Text)
+	}
+	return x, nil
+}
+
+// category returns the index of a cell of a text column, or NaN if it is missing.
+func (r *reading) category(f *field, cell preprocess.Cell, line int) (float64, error) {
+	// Where the format has its own mark for a missing value, a word such as NA is a category.
+	declaredValue := r.like == nil && r.kind(f.position) == table.Text && !preprocess.IsBlank(cell.Text)
+	if !declaredValue && math.IsNaN(f.words.fitted.Value(cell)) {
+		return math.NaN(), nil
 	}
 	index := f.words.add(cell, line)
-	if len(f.words.names)-f.words.known > maxCategories {
-		return 0, fmt.Errorf("%s %d: text column %s has over %d different values, which is the limit; drop it with --ignore",
-			r.Unit, line, table.Quote(f.name), maxCategories)
+	if len(f.words.names)-f.words.known <= maxCategories {
+		return float64(index), nil
 	}
-	return float32(index), nil
+	if f.isID = r.mayLeaveOut(f) && len(r.features) > 1 && f.namesRows(r.d.X.Rows+1); f.isID {
+		return math.NaN(), nil
+	}
+	return 0, fmt.Errorf("%s %d: text column %s has over %d different values, which is the limit; drop it with `ignore`",
+		r.Unit, line, table.Quote(f.Name), maxCategories)
 }
 
-// declaredValue reports whether a word like NA is a category, as it is where the format has its own mark for missing.
-func (r *reading) declaredValue(f *field, cell []byte) bool {
-	return r.like == nil && r.kind(f.position) == table.Text && !isBlankCell(cell)
+// place starts a message about a cell.
+func (r *reading) place(f *field, line int) string {
+	return fmt.Sprintf("%s %d, column %s", r.Unit, line, table.Quote(f.Name))
 }
 
-func isBlankCell(cell []byte) bool { return len(cell) == 0 || string(cell) == "?" }
-
+// stray refuses a cell that is not of its column's kind.
 func (r *reading) stray(f *field, cell []byte, line int) error {
-	remedy := fmt.Sprintf("pass --missing=%s to have it imputed", table.Quote(cell))
-	if table.IsNumberSomewhere(cell) && r.Format == "csv" {
-		remedy = "write all numbers with one decimal mark and pass it to --decimal"
-	} else if r.like == nil {
-		remedy += fmt.Sprintf(" or --text %s to read the column as categories", table.Quote(f.name))
+	problem := preprocess.NotNumber
+	if f.Instants {
+		problem = preprocess.NotInstant
 	}
-	return fmt.Errorf("%s %d, column %s: %s is not a number; mend it, or %s", r.Unit, line, table.Quote(f.name), table.Quote(cell), remedy)
+	remedy := fmt.Sprintf("pass `missing`=%s to have it imputed", table.Quote(cell))
+	switch {
+	case table.IsNumberSomewhere(cell) && f.Instants:
+		remedy = "write the column's dates as in 2024-03-12 or, in a spreadsheet, format them as dates"
+	case table.IsNumberSomewhere(cell) && r.Format == "csv":
+		remedy = "write all numbers with one decimal mark and pass it to `decimal`"
+	case r.like == nil:
+		remedy += fmt.Sprintf(" or `text` %s to read the column as categories", table.Quote(f.Name))
+	}
+	return fmt.Errorf("%s: %s %s; mend it, or %s", r.place(f, line), table.Quote(cell), problem, remedy)
 }
 
 // class returns the index of a record's class, or -1 for a training row that has none.
-func (r *reading) class(record table.Record) (int32, error) {
-	f, cell := r.label, record.Cells[r.label.position]
-	if isBlankCell(cell) || r.userMissing(cell) || f.kind == table.Number && table.IsMissingNumber(cell) && !f.words.has(cell) {
-		if r.unlabelled++; r.unlabelled == 1 {
+func (r *reading) class(record *table.Record) (int32, error) {
+	f, text := r.label, r.Text(record, r.label.position)
+	if !preprocess.IsBlank(text) && !r.missingWords.Spell(text) {
+		if class, ok := f.words.count(text); ok {
+			return class, nil
+		}
+	}
+	cell := r.Cell(record, f.position)
+	cell.Text = text
+	absent := r.missingWords.Has(cell)
+	if preprocess.IsBlank(text) {
+		absent = cell.Kind == preprocess.Missing // and not a question mark that the format says is text
+	} else if f.kind == table.Number && preprocess.IsMissingNumber(text) {
+		absent = absent || f.words.fitted.Find(cell) == preprocess.Unseen
+	}
+	if absent {
+		r.unlabelled++
+		if r.unlabelled == 1 {
 			r.firstUnlabelled = record.Line
 		}
-		if cell = nil; r.like == nil && !r.opts.LabelsOptional {
+		if r.like == nil && !r.opts.LabelsOptional {
 			return -1, nil
 		}
+		cell = preprocess.Cell{}
 	}
 	class := f.words.add(cell, record.Line)
 	if len(f.words.names) > maxClasses {
-		return 0, fmt.Errorf("the class column %s has over %d different values, which is the limit; name another with --label", table.Quote(f.name), maxClasses)
+		return 0, fmt.Errorf("the class column %s has over %d different values, which is the limit; name another with `label`",
+			table.Quote(f.Name), maxClasses)
 	}
 	return class, nil
-}
-
-// finishColumns checks the text columns now that all rows are known, and puts new vocabularies in order.
-func (r *reading) finishColumns() error {
-	d := r.d
-	for j, f := range r.features {
-		column := Column{Name: f.name}
-		if f.kind == table.Text {
-			if r.like == nil {
-				if err := r.checkText(f); err != nil {
-					return err
-				}
-				moved := f.words.sort()
-				for i := j; i < len(d.X.Data); i += d.X.Cols {
-					if x := d.X.Data[i]; !missing(x) {
-						d.X.Data[i] = float32(moved[int(x)])
-					}
-				}
-			}
-			column.Categories = f.words.names
-		}
-		d.Columns = append(d.Columns, column)
-	}
-	partly := r.opts.LabelsOptional && r.unlabelled > 0
-	if partly {
-		r.notef("the labels are not used, for want of one in %s, the first on %s %d", table.Count(r.unlabelled, "row"), r.Unit, r.firstUnlabelled)
-		if r.like == nil {
-			d.Layout.Ignored = append(d.Layout.Ignored, r.label.name)
-		}
-	}
-	if r.label == nil || partly || r.like != nil && r.unlabelled == d.X.Rows {
-		r.label, r.unlabelled, d.Labels = nil, 0, nil
-		return nil
-	}
-	if r.label.words.known == 0 {
-		moved := r.label.words.sort()
-		for row, class := range d.Labels {
-			d.Labels[row] = moved[class]
-		}
-	}
-	d.Label, d.Classes = r.label.name, r.label.words.names
-	return nil
 }

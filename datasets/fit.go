@@ -3,6 +3,8 @@ package datasets
 import (
 	"math"
 	"slices"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // Scaling says how [Fit] shifts and scales the inputs.
@@ -11,68 +13,91 @@ type Scaling int
 const (
 	// Raw leaves values in the data's units.
 	Raw Scaling = iota
-	// Standard gives each column of numbers mean 0 and variance 1. One-hot inputs stay 0 or 1.
+	// Standard gives each column of numbers mean 0 and variance 1. Inputs that are 0 or 1 stay so.
 	Standard
-	// Common centres every input and divides all by one number, so that their
-	// mean variance is 1 and distances keep their proportions.
+	// Common centres every input and divides all by one number, so that their mean variance is 1 and
+	// distances keep their proportions. Instants share no unit with the rest, and have a scale of their own.
 	Common
 )
 
-// Fit learns the preprocessing from the rows of d alone. A missing number
-// becomes its column's mean and missing text its commonest category. Every
+// moments is what scaling needs to know of one input.
+type moments struct {
+	fill           float32
+	mean, variance float64
+	isFlag         bool // the input is 0 or 1
+	isInstant      bool
+}
+
+// flagMoments returns those of an input that is 1 in so many of the rows.
+func flagMoments(fill float32, ones, rows int) moments {
+	share := float64(ones) / float64(rows)
+	return moments{fill: fill, mean: share, variance: share * (1 - share), isFlag: true}
+}
+
+// Fit learns the preprocessing from the rows of d alone. A missing number becomes its column's mean. Missing text
+// becomes none of the categories if the column marks missing values, and otherwise the commonest. Every
 // category has an input, so all subsets of one table have the same width.
 func Fit(d *Dataset, scaling Scaling) (*Schema, error) {
 	summaries, err := d.Summarise()
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{Label: d.Label, Classes: d.Classes, Layout: d.Layout}
-	var means, variances []float64
-	for j, c := range d.Columns {
-		sum := summaries[j]
-		if len(c.Categories) == 0 {
-			s.Columns = append(s.Columns, Column{Name: c.Name})
-			s.Fill = append(s.Fill, float32(sum.Mean))
-			means, variances = append(means, sum.Mean), append(variances, sum.Deviation*sum.Deviation)
+	s := &Schema{Columns: slices.Clone(d.Columns), Label: d.Label, Classes: d.Classes, Layout: d.Layout}
+	var features, marks []moments
+	for j, sum := range summaries {
+		c := &s.Columns[j]
+		c.Categories, c.Offset, c.Range = slices.Clone(c.Categories), 0, nil
+		if c.MarksMissing {
+			marks = append(marks, flagMoments(0, sum.Missing, d.X.Rows))
+		}
+		if len(c.Categories) > 0 {
+			features = append(features, categoryMoments(c, sum, d.X.Rows)...)
 			continue
 		}
-		fitted, commonest := Column{Name: c.Name}, slices.Index(sum.Counts, slices.Max(sum.Counts))
-		for i, count := range sum.Counts {
-			var fill float32
-			if i == commonest {
-				fill, count = 1, count+sum.Missing
-			}
-			fitted.Categories, s.Fill = append(fitted.Categories, c.Categories[i]), append(s.Fill, fill)
-			share := 0.0
-			if scaling == Common {
-				share = float64(count) / float64(d.X.Rows)
-			}
-			means, variances = append(means, share), append(variances, share*(1-share))
+		c.Categories = nil
+		if sum.Missing < d.X.Rows {
+			c.Range = &preprocess.Range{Min: sum.Min, Max: sum.Max}
 		}
-		s.Columns = append(s.Columns, fitted)
+		if c.Precise && scaling != Raw {
+			c.Offset = sum.Mean - float64(float32(sum.Mean))
+		}
+		variance := sum.Deviation * sum.Deviation
+		features = append(features, moments{fill: float32(sum.Mean), mean: sum.Mean, variance: variance, isInstant: c.Instants})
 	}
-	s.setScaling(scaling, means, variances)
+	s.setScaling(scaling, append(features, marks...))
 	return s, s.Validate()
 }
 
-func (s *Schema) setScaling(scaling Scaling, means, variances []float64) {
-	common := 0.0
-	for _, v := range variances {
-		common += v / float64(len(variances))
+func categoryMoments(c *Column, sum Summary, rows int) (inputs []moments) {
+	commonest := slices.Index(sum.Counts, slices.Max(sum.Counts))
+	for i, count := range sum.Counts {
+		if i == commonest && !c.MarksMissing {
+			inputs = append(inputs, flagMoments(1, count+sum.Missing, rows))
+		} else {
+			inputs = append(inputs, flagMoments(0, count, rows))
+		}
 	}
-	for i, mean := range means {
-		variance := variances[i]
-		switch scaling {
-		case Raw:
-			mean, variance = 0, 1
-		case Common:
-			variance = common
+	return inputs
+}
+
+func (s *Schema) setScaling(scaling Scaling, inputs []moments) {
+	sharing := slices.DeleteFunc(slices.Clone(inputs), func(m moments) bool { return m.isInstant })
+	common := 0.0
+	for _, m := range sharing {
+		common += m.variance / float64(len(sharing))
+	}
+	for _, m := range inputs {
+		switch {
+		case scaling == Raw, scaling != Common && m.isFlag:
+			m.mean, m.variance = 0, 1
+		case scaling == Common && !m.isInstant:
+			m.variance = common
 		}
 		const smallestNormal = 0x1p-126
-		scale := float32(math.Sqrt(variance))
+		scale := float32(math.Sqrt(m.variance))
 		if scale < smallestNormal {
 			scale = 1 // a constant
 		}
-		s.Shift, s.Scale = append(s.Shift, float32(mean)), append(s.Scale, scale)
+		s.Fill, s.Shift, s.Scale = append(s.Fill, m.fill), append(s.Shift, float32(m.mean)), append(s.Scale, scale)
 	}
 }

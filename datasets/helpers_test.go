@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/setting"
 )
 
 type options = datasets.Options
@@ -88,7 +89,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 		t.Fatalf("no error, want one with %q", parts)
 	}
 	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
+		if !strings.Contains(setting.AsFlags(err.Error()), part) {
 			t.Errorf("error %q lacks %q", err, part)
 		}
 	}
@@ -96,7 +97,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 
 func wantNote(t *testing.T, d *datasets.Dataset, part string) {
 	t.Helper()
-	if !strings.Contains(strings.Join(d.Notes, "\n"), part) {
+	if !strings.Contains(setting.AsFlags(strings.Join(d.Notes, "\n")), part) {
 		t.Errorf("notes %q lack %q", d.Notes, part)
 	}
 }

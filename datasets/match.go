@@ -16,7 +16,12 @@ func (r *reading) matchModel() error {
 	s := r.like
 	var positions []int // of the columns still free to be features
 	var names []string
+	index, needed := r.indexColumns(), indexOf(append(columnNames(s.Columns), s.Label))
 	for j, name := range r.names {
+		_, isNeeded := needed[name]
+		if slices.Contains(index, j) && !(isNeeded && s.Layout.Header) {
+			continue
+		}
 		if !ignored[j] && j != label {
 			positions, names = append(positions, j), append(names, name)
 		}
@@ -32,17 +37,17 @@ func (r *reading) matchModel() error {
 		if names, err = r.byPosition(positions, label == table.AnyLabel); err != nil {
 			return err
 		}
-		if found = lookUp(wanted, names); named || s.Layout.Header {
-			r.notef("the columns were taken in the order of the training file, as one of the two has no header")
+		found = lookUp(wanted, names)
+		if absent = slices.Index(found[:len(s.Columns)], -1); absent >= 0 {
+			return fmt.Errorf("the model's column %s has no place in its training file; train it again", table.Quote(wanted[absent]))
+		}
+		if named || s.Layout.Header {
+			r.d.notef("the columns were taken in the order of the training file, as one of the two has no header")
 		}
 	}
 	used := make([]bool, len(names))
 	for i, c := range s.Columns {
-		f := &field{position: positions[found[i]], name: c.Name, kind: table.Number}
-		if len(c.Categories) > 0 {
-			f.kind, f.words = table.Text, newVocabulary(c.Categories)
-		}
-		r.features, used[found[i]] = append(r.features, f), true
+		r.features, used[found[i]] = append(r.features, r.modelFeature(positions[found[i]], c)), true
 	}
 	if i := found[len(s.Columns)]; i >= 0 && s.Label != "" {
 		if used[i] = true; label == table.AnyLabel {
@@ -64,7 +69,7 @@ func (r *reading) matchModel() error {
 		}
 	}
 	if extra != nil {
-		r.notef("left out %s that the model does not use: %s", table.Count(len(extra), "column"), table.List(extra))
+		r.d.notef("left out %s that the model does not use: %s", table.Count(len(extra), "column"), table.List(extra))
 	}
 	r.d.Layout = s.Layout
 	return nil
@@ -76,13 +81,16 @@ func (r *reading) byPosition(positions []int, mayHoldLabel bool) ([]string, erro
 	s := r.like
 	fields := s.Layout.Fields
 	if slices.Contains(translation(columnNames(s.Columns), fields), -1) { // a Schema fitted to data built by hand
-		fields = append(columnNames(s.Columns), s.Label)
+		fields = columnNames(s.Columns)
+		if s.Label != "" {
+			fields = append(fields, s.Label)
+		}
 	}
 	ignored := indexOf(s.Layout.Ignored)
 	layout := func(withLabel, withIgnored bool) []string {
 		return slices.DeleteFunc(slices.Clone(fields), func(name string) bool {
 			_, isIgnored := ignored[name]
-			return name == s.Label && (!withLabel || name == "") || isIgnored && !withIgnored
+			return name == s.Label && name != "" && !withLabel || isIgnored && !withIgnored
 		})
 	}
 	unlabelled, trimmed := layout(false, true), layout(true, false)
@@ -90,7 +98,7 @@ func (r *reading) byPosition(positions []int, mayHoldLabel bool) ([]string, erro
 	if mayHoldLabel && s.Label != "" && n == len(unlabelled) && n == len(trimmed) {
 		// One column is absent, and it could be the label or the ignored one.
 		if at := slices.Index(trimmed, s.Label); at >= 0 && r.holdsClasses(positions[at]) {
-			return nil, fmt.Errorf("there is one column fewer than in training, which could be the class or the ignored one; pass --label none, or --label %d", positions[at]+1)
+			return nil, fmt.Errorf("there is one column fewer than in training, which could be the class or the ignored one; pass `label` none, or `label` %d", positions[at]+1)
 		}
 		return unlabelled, nil
 	}
@@ -99,15 +107,15 @@ func (r *reading) byPosition(positions []int, mayHoldLabel bool) ([]string, erro
 			return names, nil
 		}
 	}
-	return nil, fmt.Errorf("there are %s, but the model takes %s from a training file of %d; add a header with the model's names, or drop columns with --ignore",
+	return nil, fmt.Errorf("there are %s, but the model takes %s from a training file of %d; add a header with the model's names, or drop columns with `ignore`",
 		table.Count(r.Width, "column"), table.Count(len(s.Columns), "feature"), len(layout(true, true)))
 }
 
 // holdsClasses reports whether most of a column's first cells are the model's classes.
 func (r *reading) holdsClasses(position int) bool {
 	classes, known := indexOf(r.like.Classes), 0
-	for _, record := range r.Sample {
-		if _, ok := classes[string(record.Cells[position])]; ok {
+	for i := range r.Sample {
+		if _, ok := classes[string(r.Text(&r.Sample[i], position))]; ok {
 			known++
 		}
 	}

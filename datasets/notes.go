@@ -2,22 +2,23 @@ package datasets
 
 import (
 	"fmt"
+	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/orient/orient/datasets/internal/table"
+	"github.com/orient/orient/internal/preprocess"
 )
 
-func (r *reading) notef(format string, args ...any) {
-	r.d.Notes = append(r.d.Notes, fmt.Sprintf(format, args...))
+func (d *Dataset) notef(format string, args ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
 // noteNames adds a note that ends in a list of names, if there are any.
 func (r *reading) noteNames(names []string, format string) {
 	if len(names) > 0 {
-		r.notef(format, table.List(names))
+		r.d.notef(format, table.List(names))
 	}
 }
 
@@ -25,21 +26,15 @@ func (r *reading) noteNames(names []string, format string) {
 func (r *reading) addNotes() {
 	dialect, notes := r.Describe()
 	if r.label != nil {
-		dialect += "; class column " + table.Quote(r.label.name)
+		dialect += "; class column " + table.Quote(r.label.Name)
 	}
 	r.d.Notes = slices.Concat([]string{dialect}, notes, r.d.Notes)
-	missingCells := 0
-	for _, f := range r.features {
-		missingCells += f.missing
-	}
-	if missingCells > 0 {
-		r.notef("%s missing, to be imputed from the training rows", table.Count(missingCells, "value"))
-	}
+	r.noteMissing()
 	if r.unlabelled > 0 {
-		r.notef("%s without a label, the first on %s %d, cannot be trained on or scored", table.Count(r.unlabelled, "row"), r.Unit, r.firstUnlabelled)
+		r.d.notef("%s without a label, the first on %s %d, cannot be trained on or scored", table.Count(r.unlabelled, "row"), r.Unit, r.firstUnlabelled)
 	}
 	if r.like != nil {
-		r.noteUnseen()
+		r.warnUnseen()
 		return
 	}
 	r.noteFeatures()
@@ -48,47 +43,63 @@ func (r *reading) addNotes() {
 	}
 }
 
-func (r *reading) noteUnseen() {
+func (r *reading) noteMissing() {
+	cells := 0
+	var marked []string
+	placeholders := map[string][]string{} // the columns that hold each
 	for _, f := range r.features {
-		if v := f.words; v != nil && len(v.names) > v.known {
-			r.notef("column %s has values not seen in training, which count as none of its categories: %s (from %s %d)",
-				table.Quote(f.name), table.List(v.names[v.known:]), r.Unit, v.lines[v.known])
+		if !f.Empty {
+			cells += f.missing
+		}
+		if f.MarksMissing && r.like == nil {
+			marked = append(marked, f.Name)
+		}
+		if f.placeholder != "" {
+			placeholders[f.placeholder] = append(placeholders[f.placeholder], f.Name)
 		}
 	}
-	if r.label != nil && r.label.words.known > 0 {
-		v := r.label.words
-		unseen := slices.DeleteFunc(slices.Clone(v.names[v.known:]), func(name string) bool { return name == "" })
-		r.noteNames(unseen, "labels not seen in training, for which the model has no class: %s")
+	if cells > 0 {
+		r.d.notef("%s missing, to be imputed from the training rows", table.Count(cells, "value"))
+	}
+	r.noteNames(marked, "one more input says whether the value is missing, for each of %s")
+	for _, word := range slices.Sorted(maps.Keys(placeholders)) {
+		r.d.notef("%s is taken as missing in %s, as if given to `missing`", table.Quote(word), table.List(placeholders[word]))
+	}
+	if r.emptyRows > 0 {
+		r.d.notef("kept %s of empty cells among the data, the first on %s %d", table.Count(r.emptyRows, "row"), r.Unit, r.firstEmpty)
 	}
 }
 
 func (r *reading) noteFeatures() {
-	var text, ids, empty, outliers, labels []string
+	var text, instants, ids, empty, outliers, labels []string
 	for j, f := range r.features {
-		if f.missing == r.d.X.Rows {
-			empty = append(empty, f.name)
-			continue
-		}
-		if f.kind == table.Text {
-			text = append(text, f.name)
+		switch {
+		case f.missing == r.d.X.Rows:
+			empty = append(empty, f.Name)
+		case f.kind == table.Text:
+			text = append(text, f.Name)
 			r.noteLookalikes(f)
-			if present := r.d.X.Rows - f.missing; present >= 10 && 10*len(f.words.names) >= 9*present {
-				ids = append(ids, f.name)
+			if f.namesRows(r.d.X.Rows) && !r.kept[f.position] {
+				ids = append(ids, f.Name)
 			}
-		} else if r.countsRows(j) {
-			ids = append(ids, f.name)
-		} else if r.hasHugeValue(j) {
-			outliers = append(outliers, f.name)
+		case f.Instants:
+			instants = append(instants, f.Name)
+		case r.mayBeID(j) && !r.kept[f.position]:
+			ids = append(ids, f.Name)
+		case r.hasHugeValue(j):
+			outliers = append(outliers, f.Name)
 		}
-		if table.IsLabelName(f.name) && r.opts.Label == "" && r.label != nil && !table.IsLabelName(r.label.name) {
-			labels = append(labels, f.name)
+		if table.IsLabelName(f.Name) && r.opts.Label == "" && r.label != nil && !table.IsLabelName(r.label.Name) {
+			labels = append(labels, f.Name)
 		}
 	}
 	r.noteNames(text, "text columns are one-hot encoded: %s")
-	r.noteNames(ids, "looks like an ID, with a different value in nearly every row: %s; drop it with --ignore")
+	r.noteNames(instants, "dates and times are read as seconds since 1970: %s")
+	r.noteNames(ids, "may be an ID, with a different value in nearly every row: %s; if so, drop it with `ignore`")
 	r.noteNames(empty, "columns with no values: %s")
-	r.noteNames(outliers, "a few huge values will flatten the rest of %s when it is scaled; if they mark missing values, pass them to --missing")
-	r.noteNames(labels, "the last column is taken as the class; if %s is, name it with --label")
+	r.noteNames(outliers, "a few huge values will flatten the rest of %s when it is scaled; "+
+		"if they mark missing values, pass them to `missing`")
+	r.noteNames(labels, "the last column is taken as the class; if %s is, name it with `label`")
 }
 
 // firstValues returns the numbers present in the first rows of a column.
@@ -99,22 +110,6 @@ func (r *reading) firstValues(column int) (values []float32) {
 		}
 	}
 	return values
-}
-
-var idName = regexp.MustCompile(`(?i:(^|[^a-z])(id|index|key|no)$|^unnamed)|[a-z]I[dD]$`)
-
-// countsRows reports whether a column holds whole numbers that nearly all differ, and comes first, ascends or is named like an ID.
-func (r *reading) countsRows(column int) bool {
-	f, values := r.features[column], r.firstValues(column)
-	if len(values) < 10 || slices.ContainsFunc(values, func(x float32) bool { return !whole(x) }) {
-		return false
-	}
-	likely := idName.MatchString(f.name) || slices.IsSorted(values) || f.position == 0 && len(values) >= 100
-	if !likely {
-		return false
-	}
-	v := r.sampled(f.position) // as text, since float32 merges long numbers
-	return 10*len(v.names) >= 9*r.census(v).numbers
 }
 
 // hasHugeValue reports whether some value lies a million times further out than the bulk of its column.
@@ -142,27 +137,27 @@ func (r *reading) noteClasses() {
 	numbers, fractions := 0, 0
 	for i, name := range v.names {
 		if x, ok := r.Notation.Parse([]byte(name)); ok {
-			if numbers++; !whole(x) {
+			if numbers++; isFraction(x) {
 				fractions++
 			}
 		}
 		if v.counts[i] < tinyClass {
 			tiny = append(tiny, name)
 		}
-		if table.IsMissingText([]byte(name)) {
+		if preprocess.IsMissingText([]byte(name)) {
 			missingWords = append(missingWords, name)
 		}
 		if v.counts[i] == 1 && v.lines[i] == r.d.Line(rows-1) && slices.Contains([]string{"total", "totals", "sum", "mean", "average"}, table.Fold(name)) {
-			r.notef("%s %d looks like a row of totals, but was read as data; delete it", r.Unit, v.lines[i])
+			r.d.notef("%s %d looks like a row of totals, but was read as data; delete it", r.Unit, v.lines[i])
 		}
 	}
 	k := len(v.names)
 	if numbers == k && (fractions > 0 && k > fewValues/2 || k > 2*fewValues && 2*len(tiny) > k) {
-		r.notef("the class column %s looks continuous, with %d different numbers in %d rows; if it is not the class, name that with --label", table.Quote(r.label.name), k, rows)
+		r.d.notef("the class column %s looks continuous, with %d different numbers in %d rows; if it is not the class, name that with `label`", table.Quote(r.label.Name), k, rows)
 		return
 	}
 	r.noteNames(tiny, fmt.Sprintf("tiny classes, of under %d rows: %%s", tinyClass))
-	r.noteNames(missingWords, "kept as a class: %s; if it marks a missing label, pass it to --missing")
+	r.noteNames(missingWords, "kept as a class: %s; if it marks a missing label, pass it to `missing`")
 	r.noteLookalikes(r.label)
 }
 
@@ -175,8 +170,8 @@ func (r *reading) noteLookalikes(f *field) {
 			key = strconv.FormatFloat(x, 'g', -1, 64)
 		}
 		if other, ok := first[key]; ok && key != "" {
-			r.notef("%s and %s (%s %d) are different values of %s, as they are typed differently",
-				table.Quote(other), table.Quote(name), r.Unit, f.words.lines[i], table.Quote(f.name))
+			r.d.notef("%s and %s (%s %d) are different values of %s, as they are typed differently",
+				table.Quote(other), table.Quote(name), r.Unit, f.words.lines[i], table.Quote(f.Name))
 			return
 		}
 		first[key] = name

@@ -10,7 +10,7 @@ import (
 // spec such as "cubes:dim=4,levels=2" or "sparse:clusters=1000" describes.
 func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 	if source == "-" && opts.Test == "-" {
-		return nil, errors.New("standard input cannot hold both the training and the test rows; give --test a file")
+		return nil, errors.New("standard input cannot hold both the training and the test rows; give `test` a file")
 	}
 	if err := opts.Validate(); err != nil {
 		return nil, err
@@ -20,7 +20,7 @@ func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 	if IsSpec(source) {
 		p, err = openSpec(ctx, source, opts)
 	} else {
-		p.Train, err = read(ctx, source, opts, nil)
+		p.Train, err = readTraining(ctx, source, opts)
 	}
 	if err != nil {
 		return nil, err
@@ -31,8 +31,11 @@ func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 	if opts.Test == "" {
 		return p, nil
 	}
-	like := &Schema{Columns: p.Train.Columns, Label: p.Train.Label, Classes: p.Train.Classes, Layout: p.Train.Layout}
-	opts.Label, opts.Ignore, opts.Text = "", nil, nil
+	like, err := Fit(p.Train, Raw)
+	if err != nil {
+		return nil, err
+	}
+	opts.Label, opts.Ignore, opts.Use, opts.Text = "", nil, nil, nil
 	if p.Test, err = like.Open(ctx, opts.Test, opts); err != nil {
 		return nil, err
 	}
@@ -40,12 +43,18 @@ func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 		return nil, fmt.Errorf("%s has no labels in a column %q, so it cannot be a test file", p.Test.Source, p.Train.Label)
 	}
 	p.Test = p.Test.Labelled()
+	if p.Train.Labels != nil && !opts.LabelsOptional {
+		if _, err := like.Labels(p.Test); err != nil {
+			return nil, err
+		}
+	}
 	return p, nil
 }
 
 func openSpec(ctx context.Context, spec string, opts Options) (*Problem, error) {
-	if len(opts.Ignore)+len(opts.Text) > 0 || opts.Label != "" && opts.Label != "class" && opts.Label != "none" {
-		return nil, fmt.Errorf("%s has fixed columns; to use --label, --ignore or --text, write it to a file with generate", spec)
+	if len(opts.Ignore)+len(opts.Use)+len(opts.Text) > 0 || opts.Label != "" && opts.Label != "class" && opts.Label != "none" {
+		return nil, fmt.Errorf("%s has fixed columns; to choose among them with `label`, `ignore`, `use` or `text`, "+
+			"write it to a file with generate", spec)
 	}
 	return generate(ctx, spec, opts)
 }
@@ -61,7 +70,12 @@ func (s *Schema) Open(ctx context.Context, source string, opts Options) (*Datase
 		return nil, err
 	}
 	if !IsSpec(source) {
-		return read(ctx, source, opts, s)
+		d, err := read(ctx, source, opts, s)
+		if err != nil {
+			return nil, err
+		}
+		s.warnFar(d)
+		return d, nil
 	}
 	p, err := openSpec(ctx, source, opts)
 	if err != nil {
@@ -74,5 +88,6 @@ func (s *Schema) Open(ctx context.Context, source string, opts Options) (*Datase
 	if len(d.Columns) != len(s.Columns) {
 		return nil, fmt.Errorf("%s has %d columns and the model takes %d", source, len(d.Columns), len(s.Columns))
 	}
+	s.warnFar(d)
 	return d, nil
 }

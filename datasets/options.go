@@ -1,14 +1,14 @@
 package datasets
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/orient/orient/datasets/internal/table"
+	"github.com/orient/orient/internal/preprocess"
+	"github.com/orient/orient/internal/setting"
 )
 
 // Limits on a table; those on a file's bytes are in package table.
@@ -24,6 +24,7 @@ const (
 type Options struct {
 	Label   string    // the class column, or "none"
 	Ignore  []string  // columns to drop
+	Use     []string  // columns to keep although they look like an index or an ID
 	Text    []string  // columns to read as categories even if they hold numbers
 	Missing []string  // further words that mark a missing value
 	Test    string    // a file of test rows, read with the training file's columns and classes
@@ -36,14 +37,28 @@ type Options struct {
 	// or test rows, their Dataset is then a sample, and its Whole makes the rest.
 	Sample bool
 
+	// AllColumns is Use for every column that has a name, for a table that is not one of measured rows.
+	AllColumns bool
+
+	// Format1 reads a file into the very columns and cells that format 1 did, which its checkpoints need.
+	// A fitted model keeps its own columns without it.
+	Format1 bool
+	// Inputs, unless 0, is how many the caller's network has. If the columns give so many
+	// only by the rules of format 1, those are used, with a note.
+	Inputs int
+
 	Format           string // "csv", "arff", "libsvm", "xlsx", "parquet", "npz" or "npy"
 	Delimiter        string // "comma", "semicolon", "tab", "space" (runs of spaces and tabs) or one character
 	Decimal          string // "point" or "comma"
+	Dates            string // "day-first" or "month-first", for dates such as 02/03/2024
 	Quote            string // "double", "single" or "none"
 	Encoding         string // a label of the WHATWG Encoding Standard, such as "shift_jis"
 	Header, NoHeader bool   // whether the first row names the columns
 	Skip             int    // lines to pass over first
 	Sheet            string // of an xlsx file, by name or number from 1
+
+	opened  io.Reader // the source, if it is already open
+	untyped bool      // the columns are those of format 1, but not its cells
 }
 
 var (
@@ -59,17 +74,19 @@ func (o Options) Validate() error {
 	_, quote := quoteMarks[o.Quote]
 	switch {
 	case o.Format != "" && !slices.Contains(table.Formats, o.Format):
-		return fmt.Errorf("--format %q is unknown; use one of %s", o.Format, strings.Join(table.Formats, ", "))
+		return setting.Errorf("`format` %q is unknown; use one of %s", o.Format, strings.Join(table.Formats, ", "))
 	case !namedDelimiter && (len(o.Delimiter) != 1 || o.Delimiter[0] > '~' || strings.ContainsAny(o.Delimiter, "\"'\r\n")):
-		return fmt.Errorf("--delimiter %q is unknown; use comma, semicolon, tab, space or one ASCII character", o.Delimiter)
+		return setting.Errorf("`delimiter` %q is unknown; use comma, semicolon, tab, space or one ASCII character", o.Delimiter)
 	case !decimal:
-		return fmt.Errorf("--decimal %q is unknown; use point or comma", o.Decimal)
+		return setting.Errorf("`decimal` %q is unknown; use point or comma", o.Decimal)
+	case !slices.Contains([]string{"", string(preprocess.DayFirst), string(preprocess.MonthFirst)}, o.Dates):
+		return setting.Errorf("`dates` %q is unknown; use day-first or month-first", o.Dates)
 	case !quote:
-		return fmt.Errorf("--quote %q is unknown; use double, single or none", o.Quote)
+		return setting.Errorf("`quote` %q is unknown; use double, single or none", o.Quote)
 	case o.Header && o.NoHeader:
-		return errors.New("--header and --no-header contradict each other; pass one")
+		return setting.Errorf("`header` and `no-header` contradict each other; pass one")
 	case o.Skip < 0:
-		return errors.New("--skip must be at least 0")
+		return setting.Errorf("`skip` must be at least 0")
 	case o.Encoding != "":
 		return table.CheckEncoding(o.Encoding)
 	}
@@ -81,7 +98,7 @@ func (o Options) forTable(like *Schema) table.Options {
 	t := table.Options{
 		Format: o.Format, Encoding: o.Encoding, Sheet: o.Sheet, Skip: o.Skip, Header: o.Header, NoHeader: o.NoHeader,
 		Delimiter: delimiters[o.Delimiter], Decimal: decimalMarks[o.Decimal], Quotes: quoteMarks[o.Quote],
-		Missing: o.Missing, Named: slices.Concat(o.Ignore, o.Text),
+		Missing: o.Missing, Named: slices.Concat(o.Ignore, o.Use, o.Text), Rules: o.rules(like),
 	}
 	if len(o.Delimiter) == 1 {
 		t.Delimiter = o.Delimiter[0]

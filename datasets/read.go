@@ -11,6 +11,8 @@ import (
 
 	"github.com/orient/orient/datasets/internal/table"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/preprocess"
+	"github.com/orient/orient/internal/progress"
 )
 
 // reading turns the records of a table into a Dataset, in one pass.
@@ -20,44 +22,80 @@ type reading struct {
 	opts Options
 	like *Schema // nil unless the rows are for a fitted model
 
+	typed        bool // the columns are not those of format 1
+	missingWords preprocess.MissingWords
+
 	names    []string // of the file's columns
+	kept     []bool   // those that the user wants whatever they look like
 	features []*field
 	label    *field // nil if there is none
 
+	values store[float32]
+	labels store[int32]
+
 	unlabelled, firstUnlabelled int // rows with no label, and the line of the first
+	emptyRows, firstEmpty       int // rows that were kept although all their cells are empty
 }
 
 // read reads a file, with the columns and classes of like unless that is nil.
 func read(ctx context.Context, source string, opts Options, like *Schema) (*Dataset, error) {
-	in := opts.Stdin
-	if source != "-" {
-		f, err := os.Open(source)
-		if err != nil {
-			return nil, explainOpen(source, err)
-		}
-		defer func() { _ = f.Close() }()
-		in = f
-	} else if source = "standard input"; in == nil {
-		in = os.Stdin
-	}
 	if like != nil {
 		opts.Missing = slices.Concat(like.Layout.Missing, opts.Missing)
 	}
-	t, err := table.Open(ctx, in, opts.forTable(like))
+	name := source
+	if source == "-" {
+		name = "standard input"
+	}
+	phase := progress.Begin(ctx, "opening "+name, 0)
+	t, closeTable, err := openTable(ctx, source, opts, like)
+	phase.End()
 	if err != nil {
-		return nil, explainOpen(source, err)
+		return nil, explainOpen(name, err)
 	}
-	defer t.Close()
-	r := &reading{Table: t, d: &Dataset{Source: source, holdsTest: t.HasTest}, opts: opts, like: like}
+	defer closeTable()
+	d := &Dataset{Source: name, holdsTest: t.HasTest, exact: map[string][]float64{}}
+	r := &reading{Table: t, d: d, opts: opts, like: like, typed: !opts.rules(like).Untyped}
+	r.missingWords = preprocess.NewMissingWords(preprocess.Layout{Missing: opts.Missing, Typed: r.typed})
 	if err := r.run(ctx); err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return nil, fmt.Errorf("%s: %w", name, t.Advise(err))
 	}
-	return r.d, nil
+	return d, nil
+}
+
+func openTable(ctx context.Context, source string, opts Options, like *Schema) (t *table.Table, closeAll func(), err error) {
+	in, closeSource := opts.opened, func() {}
+	if info, statErr := os.Stat(source); statErr == nil && info.IsDir() && source != "-" {
+		t, err = table.OpenFolder(ctx, source, opts.forTable(like))
+	} else {
+		if in == nil {
+			if in, closeSource, err = openSource(source, opts.Stdin); err != nil {
+				return nil, nil, err
+			}
+		}
+		t, err = table.Open(ctx, in, opts.forTable(like))
+	}
+	if err != nil {
+		closeSource()
+		return nil, nil, err
+	}
+	return t, func() { t.Close(); closeSource() }, nil
+}
+
+// openSource opens a file, or standard input for "-".
+func openSource(source string, stdin io.Reader) (_ io.Reader, closeSource func(), _ error) {
+	if source == "-" {
+		if stdin == nil {
+			stdin = os.Stdin
+		}
+		return stdin, func() {}, nil
+	}
+	f, err := os.Open(source)
+	return f, func() { _ = f.Close() }, err
 }
 
 func explainOpen(source string, err error) error {
-	if info, statErr := os.Stat(source); statErr == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder; name a file in it", source)
+	if errors.Is(err, table.ErrNoParts) {
+		return fmt.Errorf("%s is a folder, and %w; name a file in it", source, err)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; data is a file, - for standard input, or a spec that starts with cubes: or sparse", err)
@@ -79,7 +117,7 @@ func (r *reading) run(ctx context.Context) error {
 	}
 	for _, f := range append(slices.Clone(r.features), r.label) {
 		if f != nil && r.kind(f.position) == table.Unreadable {
-			return fmt.Errorf("column %s holds neither numbers nor text; drop it with --ignore", table.Quote(f.name))
+			return fmt.Errorf("column %s holds neither numbers nor text; drop it with `ignore`", table.Quote(f.Name))
 		}
 	}
 	if err := r.readRows(ctx); err != nil {
@@ -88,6 +126,7 @@ func (r *reading) run(ctx context.Context) error {
 	if err := r.finishColumns(); err != nil {
 		return err
 	}
+	r.finishLabels()
 	r.addNotes()
 	return nil
 }
@@ -96,41 +135,81 @@ func (r *reading) readRows(ctx context.Context) error {
 	d, cols := r.d, len(r.features)
 	// Room for the expected rows spares a copy, and costs nothing while it is untouched.
 	expected := int(min(1.1*float64(max(r.Rows, 0)), memory.Limit()/2/4/float64(cols+1)))
-	values, labels := store[float32]{width: cols, first: expected}, store[int32]{width: 1, first: expected}
-	for seen := 0; ; seen++ {
-		if seen%256 == 0 {
+	r.values, r.labels = store[float32]{width: cols, first: expected}, store[int32]{width: 1, first: expected}
+	phase := progress.Begin(ctx, "reading "+d.Source, int64(max(r.Rows, 0)))
+	defer phase.End()
+	between := min(256, 1+(1<<16)/r.Width) // the rows between two looks at the memory and the context
+	untilLook := 0
+	add := func(record *table.Record) error {
+		if untilLook == 0 {
+			untilLook = between
+			phase.Add(int64(between))
 			if err := r.checkRoom(ctx, d.X.Rows); err != nil {
 				return err
 			}
 		}
-		record, err := r.Next()
+		untilLook--
+		return r.addRow(record)
+	}
+	var record table.Record
+	for {
+		var err error
+		record, err = r.Next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err == nil && record.EmptyBefore > 0 {
+			err = r.addEmptyRows(&record, add)
+		}
+		if err == nil {
+			err = add(&record)
+		}
+		if err != nil {
 			return err
 		}
-		if r.label != nil {
-			class, err := r.class(record)
-			if err != nil {
-				return err
-			} else if class < 0 {
-				continue
-			}
-			labels.add()[0] = class
-		}
-		row := values.add()
-		for j, f := range r.features {
-			if row[j], err = r.value(f, record.Cells[f.position], record.Line); err != nil {
-				return err
-			}
-		}
-		d.lines.add(d.X.Rows, record.Line)
-		d.X.Rows++
 	}
 	if d.X.Rows == 0 {
-		return fmt.Errorf("the class column %s is empty; name another with --label, or pass --label none", table.Quote(r.label.name))
+		return fmt.Errorf("the class column %s is empty; name another with `label`, or pass `label` none", table.Quote(r.label.Name))
 	}
-	d.X.Cols, d.X.Data, d.Labels = cols, values.join(), labels.join()
+	d.X.Cols, d.X.Data, d.Labels = cols, r.values.join(), r.labels.join()
+	return nil
+}
+
+// addEmptyRows adds the rows of empty cells before a record, so that each answer stays with its own row.
+// A labelled training file has no use for them.
+func (r *reading) addEmptyRows(before *table.Record, add func(*table.Record) error) error {
+	if r.like == nil && r.label != nil {
+		return nil
+	}
+	empty := table.Record{Line: before.Line - before.EmptyBefore, Cells: make([][]byte, r.Width)}
+	if r.emptyRows == 0 {
+		r.firstEmpty = empty.Line
+	}
+	for ; empty.Line < before.Line; empty.Line++ {
+		r.emptyRows++
+		if err := add(&empty); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reading) addRow(record *table.Record) (err error) {
+	if r.label != nil {
+		class, err := r.class(record)
+		if err != nil || class < 0 {
+			return err
+		}
+		r.labels.add()[0] = class
+	}
+	row := r.values.add()
+	for j, f := range r.features {
+		if row[j], err = r.value(f, record); err != nil {
+			return err
+		}
+	}
+	r.d.lines.add(r.d.X.Rows, record.Line)
+	r.d.X.Rows++
 	return nil
 }
 
@@ -146,7 +225,7 @@ func (r *reading) checkRoom(ctx context.Context, rows int) error {
 		need = 4 * float64(r.Rows) * float64(len(r.features)+1)
 	}
 	if need > memory.Limit() {
-		return memory.Check(need, fmt.Sprintf("reading %d rows", max(rows, r.Rows)), "use fewer rows, or drop columns with --ignore")
+		return memory.Check(need, fmt.Sprintf("reading %d rows", max(rows, r.Rows)), "use fewer rows, or drop columns with `ignore`")
 	}
 	return ctx.Err()
 }
@@ -156,29 +235,4 @@ func (r *reading) kind(position int) table.Kind {
 		return table.Undeclared
 	}
 	return r.Kinds[position]
-}
-
-// store collects rows in blocks, so that growing leaves no garbage and the peak is at most twice the result.
-type store[T any] struct {
-	width, first int // the cells of a row, and the rows of the first block
-	blocks       [][]T
-}
-
-// add returns room for one more row.
-func (s *store[T]) add() []T {
-	n := len(s.blocks)
-	if n == 0 || len(s.blocks[n-1])+s.width > cap(s.blocks[n-1]) {
-		s.blocks, s.first = append(s.blocks, make([]T, 0, s.width*max(s.first, 1+(1<<16)/s.width))), 0
-		n++
-	}
-	used := len(s.blocks[n-1])
-	s.blocks[n-1] = s.blocks[n-1][:used+s.width]
-	return s.blocks[n-1][used:]
-}
-
-func (s *store[T]) join() []T {
-	if len(s.blocks) == 1 && cap(s.blocks[0]) < 2*len(s.blocks[0]) {
-		return slices.Clip(s.blocks[0])
-	}
-	return slices.Concat(s.blocks...)
 }

@@ -8,12 +8,18 @@ import (
 	"strings"
 
 	"github.com/orient/orient/datasets/internal/table"
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // nameColumns gives every column a name of its own.
 func (r *reading) nameColumns() {
 	r.names = make([]string, r.Width)
-	copy(r.names, r.Names)
+	for j, name := range r.Names {
+		if unguarded, ok := strings.CutPrefix(name, "'"); ok && r.typed && preprocess.IsFormula(unguarded) {
+			name = unguarded // as SafeCell wrote it
+		}
+		r.names[j] = name
+	}
 	taken, uses := indexOf(r.names), map[string]int{}
 	var renamed []string
 	for j, name := range r.names {
@@ -33,11 +39,11 @@ func (r *reading) nameColumns() {
 		r.names[j], taken[name] = name, j
 	}
 	if renamed != nil {
-		r.notef("some columns share a name; the later ones are now %s", table.List(renamed))
+		r.d.notef("some columns share a name; the later ones are now %s", table.List(renamed))
 	}
 }
 
-// find returns the position of the column that the user gave to a flag.
+// find returns the position of the column that the user gave to a setting.
 func (r *reading) find(flag, column string) (int, error) {
 	byName, byNumber := slices.Index(r.names, column), -1
 	if name, ok := strings.CutPrefix(column, "name="); ok && byName < 0 {
@@ -53,14 +59,14 @@ func (r *reading) find(flag, column string) (int, error) {
 	case byName >= 0 && byNumber >= 0 && byName != byNumber:
 		return 0, fmt.Errorf("%s %s could be the column of that name or of that number; pass name=%[2]s or number=%[2]s", flag, column)
 	case byName < 0 && byNumber < 0 && r.Names == nil:
-		return 0, fmt.Errorf("there is no column %q for %s; give a number from 1 to %d or, if the first row is a header, pass --header", column, flag, r.Width)
+		return 0, fmt.Errorf("there is no column %q for %s; give a number from 1 to %d or, if the first row is a header, pass `header`", column, flag, r.Width)
 	case byName < 0 && byNumber < 0:
 		return 0, fmt.Errorf("there is no column %q for %s; give a number from 1 to %d, or one of %s", column, flag, r.Width, table.List(r.names))
 	}
 	return max(byName, byNumber), nil
 }
 
-// findAll marks the columns that the user gave to a flag.
+// findAll marks the columns that the user gave to a setting.
 func (r *reading) findAll(flag string, columns []string) ([]bool, error) {
 	marked := make([]bool, r.Width)
 	for _, column := range columns {
@@ -98,7 +104,7 @@ func lookUp(wanted, names []string) []int {
 
 // chosenColumns returns the class column that the user or the format chose, and the ignored columns.
 func (r *reading) chosenColumns() (label int, ignored []bool, err error) {
-	if ignored, err = r.findAll("--ignore", r.opts.Ignore); err != nil {
+	if ignored, err = r.findAll("`ignore`", r.opts.Ignore); err != nil {
 		return 0, nil, err
 	}
 	switch r.opts.Label {
@@ -113,8 +119,8 @@ func (r *reading) chosenColumns() (label int, ignored []bool, err error) {
 	if r.Label >= 0 && r.Format == "libsvm" && r.opts.Label == "1" {
 		return r.Label, ignored, nil // it is the first column on the page
 	}
-	if label, err = r.find("--label", r.opts.Label); err == nil && ignored[label] {
-		err = fmt.Errorf("column %s is given to both --label and --ignore; drop it from one", table.Quote(r.names[label]))
+	if label, err = r.find("`label`", r.opts.Label); err == nil && ignored[label] {
+		err = fmt.Errorf("column %s is given to both `label` and `ignore`; drop it from one", table.Quote(r.names[label]))
 	}
 	return label, ignored, err
 }
@@ -125,12 +131,13 @@ func (r *reading) assignRoles() error {
 	if err != nil {
 		return err
 	}
-	text, err := r.findAll("--text", r.opts.Text)
+	text, err := r.keptColumns(ignored)
 	if err != nil {
 		return err
 	}
+	index := r.indexColumns()
 	if label == table.AnyLabel {
-		for label = r.Width - 1; label >= 0 && ignored[label]; {
+		for label = r.Width - 1; label >= 0 && (ignored[label] || slices.Contains(index, label)); {
 			label--
 		}
 	}
@@ -140,20 +147,61 @@ func (r *reading) assignRoles() error {
 		}
 		r.label = r.newLabel(label, r.names[label], nil)
 	}
-	layout := Layout{Header: r.Names != nil && !r.Numbered, Fields: r.names, Missing: r.opts.Missing}
+	layout := Layout{Header: r.Names != nil && !r.Numbered, Missing: r.opts.Missing, Typed: r.typed}
 	for j, name := range r.names {
-		if ignored[j] {
+		switch {
+		case j == label && !ignored[j]:
+		case slices.Contains(index, j) && !r.kept[j] && !ignored[j]:
+			if r.leaveOutIndex(j) {
+				continue
+			}
+			fallthrough
+		case ignored[j]:
 			layout.Ignored = append(layout.Ignored, name)
-		} else if j != label {
-			r.features = append(r.features, r.newFeature(j, name, text[j]))
+		default:
+			r.features = append(r.features, r.newFeature(j, text[j]))
 		}
+		layout.Fields = append(layout.Fields, name)
 	}
 	r.d.Layout = layout
 	switch {
 	case len(r.features) > 0:
 		return nil
 	case r.Width == 1:
-		return errors.New("there is only one column, so no features beside the class; pass --delimiter if there should be more, or --label none")
+		return errors.New("there is only one column, so no features beside the class; " +
+			"pass `delimiter` if there should be more, or `label` none")
 	}
-	return errors.New("no columns are left as features; drop fewer with --ignore")
+	return errors.New("no columns are left as features; drop fewer with `ignore`, or keep an index with `use`")
+}
+
+// keptColumns marks in r.kept the columns that the user wants as features, and returns those that are to be text.
+func (r *reading) keptColumns(ignored []bool) (text []bool, err error) {
+	if text, err = r.findAll("`text`", r.opts.Text); err != nil {
+		return nil, err
+	}
+	if r.kept, err = r.findAll("`use`", r.opts.Use); err != nil {
+		return nil, err
+	}
+	for j, name := range r.names {
+		if r.kept[j] && ignored[j] {
+			return nil, fmt.Errorf("column %s is given to both `use` and `ignore`; drop it from one", table.Quote(name))
+		}
+		r.kept[j] = r.kept[j] || text[j]
+	}
+	return text, nil
+}
+
+// leaveOutIndex notes that an index is not a feature. It reports whether
+// the format sets it apart, in which case a file without a header would not have it.
+func (r *reading) leaveOutIndex(j int) (apart bool) {
+	switch name := table.Quote(r.names[j]); {
+	case slices.Contains(r.Index, j):
+		r.d.notef("left out %s, the index of the pandas frame; `use` %[1]s keeps it", name)
+		return true
+	case r.Names[j] == "":
+		r.d.notef("left out the first column, which has no name and so is taken as an index; `use` 1 keeps it")
+	default:
+		r.d.notef("left out %s, which looks like an index; `use` %[1]s keeps it", name)
+	}
+	return false
 }

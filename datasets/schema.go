@@ -1,18 +1,20 @@
 package datasets
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
-// Schema is preprocessing fitted to training rows. A column of numbers is one
-// input, and a text column is one input per category, 1 for the cell's own:
+// Schema is preprocessing fitted to training rows. A column of numbers or instants is one
+// feature, and a text column is one feature per category, 1 for the cell's own:
 //
-//	input = (value - Shift[i]) / Scale[i]
+//	input = (feature - Offset - Shift[i]) / Scale[i]
 //
-// A missing value is Fill[i]; a category not in Columns is 0 on all its inputs.
+// Offset is the column's, and 0 unless it is Precise. A missing value is Fill[i], and a category not in Columns
+// is 0 on all its features. After the features comes an input for each column that MarksMissing, 1 if it is.
 type Schema struct {
 	Columns []Column `json:"columns"`
 	Label   string   `json:"label,omitempty"`
@@ -24,74 +26,73 @@ type Schema struct {
 	Scale []float32 `json:"scale"`
 }
 
-// Width returns the number of inputs.
-func (s *Schema) Width() int {
-	width := 0
-	for _, c := range s.Columns {
-		width += c.width()
+// stored returns s as the code that training shares with serving knows it.
+func (s *Schema) stored() *preprocess.Schema {
+	columns := make([]preprocess.Column, len(s.Columns))
+	for j, c := range s.Columns {
+		columns[j] = preprocess.Column(c)
 	}
-	return width
+	return &preprocess.Schema{
+		Columns: columns, Label: s.Label, Classes: s.Classes, Layout: preprocess.Layout(s.Layout),
+		Fill: s.Fill, Shift: s.Shift, Scale: s.Scale,
+	}
 }
 
-func (c Column) width() int { return max(len(c.Categories), 1) }
+// Width returns the number of inputs.
+func (s *Schema) Width() int {
+	features, marks := s.count()
+	return features + marks
+}
 
-// Inputs names the inputs; those of a text column are column=category.
-func (s *Schema) Inputs() []string {
-	var names []string
-	for _, c := range s.Columns {
-		if len(c.Categories) == 0 {
-			names = append(names, c.Name)
-		}
-		for _, category := range c.Categories {
-			names = append(names, c.Name+"="+category)
+// Features returns the number of inputs before those that mark missing values.
+func (s *Schema) Features() int {
+	features, _ := s.count()
+	return features
+}
+
+func (s *Schema) count() (features, marks int) {
+	for j := range s.Columns {
+		features += s.Columns[j].Features()
+		if s.Columns[j].MarksMissing {
+			marks++
 		}
 	}
-	return names
+	return features, marks
+}
+
+// Inputs names the inputs: "size", "colour=red" and, after all such, "size is missing".
+func (s *Schema) Inputs() []string { return s.stored().Inputs() }
+
+// Offsets returns for each input the Offset of its column.
+func (s *Schema) Offsets() []float64 {
+	offsets, i := make([]float64, s.Width()), 0
+	for _, c := range s.Columns {
+		offsets[i] = c.Offset
+		i += c.Features()
+	}
+	return offsets
 }
 
 // Validate checks a Schema that did not come from [Fit], such as one from a file.
-func (s *Schema) Validate() error {
-	if len(s.Columns) == 0 {
-		return errors.New("the preprocessing has no columns")
-	}
-	width := s.Width()
-	if len(s.Fill) != width || len(s.Shift) != width || len(s.Scale) != width {
-		return fmt.Errorf("the preprocessing has %d inputs but %d fills, %d shifts and %d scales",
-			width, len(s.Fill), len(s.Shift), len(s.Scale))
-	}
-	for i, scale := range s.Scale {
-		if !(scale > 0 && finite(scale) && finite(s.Shift[i]) && finite(s.Fill[i])) {
-			return fmt.Errorf("input %d of the preprocessing needs a finite fill and shift and a positive scale", i+1)
-		}
-	}
-	lists := [][]string{columnNames(s.Columns), s.Classes, s.Layout.Fields}
-	for _, c := range s.Columns {
-		lists = append(lists, c.Categories)
-	}
-	for _, names := range lists {
-		index := indexOf(names)
-		for i, name := range names {
-			if index[name] != i {
-				return fmt.Errorf("the preprocessing lists %q twice", name)
-			}
-		}
-	}
-	return nil
-}
+func (s *Schema) Validate() error { return s.stored().Validate() }
 
 // Labels returns each row's index in s.Classes, matched by name, or -1 for a
-// label not seen in training.
+// label not seen in training. It is an error if every label is such.
 func (s *Schema) Labels(d *Dataset) ([]int32, error) {
 	if d.Labels == nil {
 		if s.Label == "" {
-			return nil, fmt.Errorf("%s has no labels; name the class column with --label", d.Source)
+			return nil, fmt.Errorf("%s has no labels; name the class column with `label`", d.Source)
 		}
-		return nil, fmt.Errorf("%s has no labels; add the column %q, or name the class column with --label", d.Source, s.Label)
+		return nil, fmt.Errorf("%s has no labels; add the column %q, or name the class column with `label`", d.Source, s.Label)
 	}
 	if slices.Equal(d.Classes, s.Classes) {
 		return d.Labels, nil
 	}
-	return gather(translation(d.Classes, s.Classes), d.Labels), nil
+	labels := gather(translation(d.Classes, s.Classes), d.Labels)
+	if err := s.checkKnownLabels(d, labels); err != nil {
+		return nil, err
+	}
+	return labels, nil
 }
 
 // translation returns the index in to of each name in from, or -1.
@@ -122,6 +123,6 @@ func columnNames(columns []Column) []string {
 	return names
 }
 
-func finite(x float32) bool  { return x >= -math.MaxFloat32 && x <= math.MaxFloat32 }
-func whole(x float32) bool   { return float64(x) == math.Trunc(float64(x)) }
-func missing(x float32) bool { return x != x }
+func finite(x float32) bool     { return x >= -math.MaxFloat32 && x <= math.MaxFloat32 }
+func isFraction(x float32) bool { return float64(x) != math.Trunc(float64(x)) }
+func missing(x float32) bool    { return x != x }

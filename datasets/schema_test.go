@@ -32,10 +32,18 @@ func TestPreprocessingIsFittedOnTrainingRowsOnly(t *testing.T) {
 	d := readText(t, "a,colour,class\n1,red,x\n5,red,y\nNA,blue,x\n3,?,y\n1000,green,x\n", options{})
 	s := fit(t, d.Subset([]int32{0, 1, 2, 3}), datasets.Raw)
 	// The held-out row moves no mean, but its category keeps an input so that every fold has one width.
-	if want := []string{"a", "colour=blue", "colour=green", "colour=red"}; !slices.Equal(s.Inputs(), want) || s.Width() != 4 {
+	want := []string{"a", "colour=blue", "colour=green", "colour=red", "a is missing", "colour is missing"}
+	if !slices.Equal(s.Inputs(), want) || s.Width() != 6 || s.Features() != 4 {
 		t.Errorf("inputs %q, want %q", s.Inputs(), want)
 	}
-	wantNear(t, encode(t, s, d).Data, 1, 0, 0, 1, 5, 0, 0, 1, 3, 1, 0, 0, 3, 0, 0, 1, 1000, 0, 1, 0)
+	wantNear(t, encode(t, s, d).Data,
+		1, 0, 0, 1, 0, 0,
+		5, 0, 0, 1, 0, 0,
+		3, 1, 0, 0, 1, 0,
+		3, 0, 0, 0, 0, 1,
+		1000, 0, 1, 0, 0, 0)
+	unmarked := fit(t, d.Subset([]int32{0, 1, 2, 3}).WithInputs(4), datasets.Raw)
+	wantNear(t, encode(t, unmarked, d).Data, 1, 0, 0, 1, 5, 0, 0, 1, 3, 1, 0, 0, 3, 0, 0, 1, 1000, 0, 1, 0)
 }
 
 func TestConstantAndEmptyColumns(t *testing.T) {
@@ -44,7 +52,7 @@ func TestConstantAndEmptyColumns(t *testing.T) {
 		t.Error("5, blank, 5 became text")
 	}
 	for _, scaling := range []datasets.Scaling{datasets.Standard, datasets.Common} {
-		wantNear(t, encode(t, fit(t, d, scaling), d).Data, make([]float64, 9)...)
+		wantNear(t, encode(t, fit(t, d.WithInputs(3), scaling), d).Data, make([]float64, 9)...)
 	}
 }
 
@@ -62,8 +70,8 @@ func TestExtremeValues(t *testing.T) {
 }
 
 func TestSchemaAsJSON(t *testing.T) {
-	const stored = `{"columns":[{"name":"a"},{"name":"b","categories":["p","q"]}],"label":"class","classes":["x","y"],` +
-		`"layout":{"header":true,"fields":["id","a","b","class"],"ignored":["id"],"missing":["-9"]},` +
+	const stored = `{"columns":[{"name":"a","range":{"min":1,"max":3}},{"name":"b","categories":["p","q"]}],"label":"class","classes":["x","y"],` +
+		`"layout":{"header":true,"fields":["id","a","b","class"],"ignored":["id"],"missing":["-9"],"typed":true},` +
 		`"fill":[2,1,0],"shift":[2,0,0],"scale":[1,1,1]}`
 	s := fit(t, readText(t, "id,a,b,class\n7,1,p,x\n8,3,q,y\n", options{Ignore: []string{"id"}, Missing: []string{"-9"}}), datasets.Standard)
 	if text, err := json.Marshal(s); err != nil || string(text) != stored {

@@ -3,6 +3,7 @@ package datasets
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Summary describes the values present in one column.
@@ -24,17 +25,24 @@ func (d *Dataset) Summarise() ([]Summary, error) {
 	for j, c := range d.Columns {
 		sums[j] = Summary{Min: math.Inf(1), Max: math.Inf(-1), Counts: make([]int, len(c.Categories))}
 	}
+	// Sums of a Precise column are taken from one of its values, lest they lose the digits that matter.
+	exact, origins := d.exactValues(), make([]float64, len(d.Columns))
+	for j, values := range exact {
+		if i := slices.IndexFunc(values, func(x float64) bool { return !math.IsNaN(x) }); i >= 0 {
+			origins[j] = values[i]
+		}
+	}
 	for row := range d.X.Rows {
 		for j, x := range d.X.Row(row) {
-			switch s, v := &sums[j], float64(x); {
+			switch s, v := &sums[j], refine(x, exact[j], row); {
 			case missing(x):
 				s.Missing++
-			case !d.Columns[j].holds(x):
+			case !holds(&d.Columns[j], x):
 				return nil, d.badValue(row, j)
 			case len(s.Counts) > 0:
 				s.Counts[int(x)]++
 			default:
-				s.Mean += v
+				s.Mean += v - origins[j]
 				if v < s.Min {
 					s.Min = v
 				}
@@ -48,13 +56,14 @@ func (d *Dataset) Summarise() ([]Summary, error) {
 		if s := &sums[j]; s.Min > s.Max {
 			s.Min, s.Max = 0, 0
 		} else { // the bounds make a constant column's mean exact
-			s.Mean = min(max(s.Mean/float64(d.X.Rows-s.Missing), s.Min), s.Max)
+			s.Mean = min(max(origins[j]+s.Mean/float64(d.X.Rows-s.Missing), s.Min), s.Max)
 		}
 	}
 	for row := range d.X.Rows {
 		for j, x := range d.X.Row(row) {
 			if s := &sums[j]; !missing(x) && len(s.Counts) == 0 {
-				s.Deviation += float64((float64(x) - s.Mean) * (float64(x) - s.Mean))
+				distance := refine(x, exact[j], row) - s.Mean
+				s.Deviation += float64(distance * distance)
 			}
 		}
 	}
@@ -72,7 +81,7 @@ func (d *Dataset) checkShape() error {
 }
 
 // holds reports whether x is a finite number or, in a text column, the index of a category.
-func (c *Column) holds(x float32) bool {
+func holds(c *Column, x float32) bool {
 	if len(c.Categories) == 0 {
 		return finite(x)
 	}

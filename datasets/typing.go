@@ -6,26 +6,53 @@ import (
 	"slices"
 
 	"github.com/orient/orient/datasets/internal/table"
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // fewValues is the most distinct numbers that can pass for categories among words.
 const fewValues = 12
 
 // census counts the cells of a column and the distinct ones among them.
-type census struct{ numbers, words, distinctNumbers, distinctFractions, distinctWords int }
+type census struct {
+	numbers, distinctNumbers, distinctFractions int
+	words, distinctWords                        int
+	instants, placeholders                      int // among the words
+}
 
-func (r *reading) census(v *vocabulary) (c census) {
+func (r *reading) census(v *vocabulary) census {
+	var c census
 	for i, name := range v.names {
-		if x, ok := r.Notation.Parse([]byte(name)); ok {
-			c.numbers, c.distinctNumbers = c.numbers+v.counts[i], c.distinctNumbers+1
-			if !whole(x) {
+		cell, count := r.Notation.Cell([]byte(name)), v.counts[i]
+		switch {
+		case cell.Kind == preprocess.Number:
+			c.numbers, c.distinctNumbers = c.numbers+count, c.distinctNumbers+1
+			if isFraction(float32(cell.Number)) {
 				c.distinctFractions++
 			}
-		} else if !table.IsMissingNumber([]byte(name)) {
-			c.words, c.distinctWords = c.words+v.counts[i], c.distinctWords+1
+			continue
+		case preprocess.IsMissingNumber(cell.Text):
+			continue
+		case cell.Kind == preprocess.Instant:
+			c.instants += count
+		case preprocess.IsPlaceholder(cell.Text):
+			c.placeholders += count
 		}
+		c.words, c.distinctWords = c.words+count, c.distinctWords+1
 	}
 	return c
+}
+
+// kind returns what a column with this census holds. Format 1 knew neither instants nor placeholders.
+func (c census) kind(typed bool) table.Kind {
+	switch {
+	case c.numbers+c.words == 0:
+		return table.Undeclared
+	case typed && c.numbers == 0 && c.instants > 0 && c.words == c.instants+c.placeholders:
+		return table.Instant
+	case typed && c.numbers > 0 && c.words == c.placeholders, !c.isText():
+		return table.Number
+	}
+	return table.Text
 }
 
 // isText tells categories such as 2, 3, 4, 5more from numbers with stray words among them.
@@ -43,36 +70,110 @@ func (c census) isText() bool {
 
 // sampled returns the values in a column's first rows.
 func (r *reading) sampled(position int) *vocabulary {
-	v := newVocabulary(nil)
-	for _, record := range r.Sample {
-		if cell := record.Cells[position]; !table.IsMissingText(cell) && !r.userMissing(cell) {
-			v.add(cell, record.Line)
+	v := newVocabulary(nil, false)
+	for i := range r.Sample {
+		text := r.Text(&r.Sample[i], position)
+		if !preprocess.IsMissingText(text) && !r.missingWords.Spell(text) {
+			v.add(preprocess.Cell{Kind: preprocess.Text, Text: text}, r.Sample[i].Line)
 		}
 	}
 	return v
 }
 
-func (r *reading) newFeature(position int, name string, text bool) *field {
-	f := &field{position: position, name: name, kind: r.kind(position)}
-	if f.declared = text || f.kind == table.Text; f.declared {
-		f.kind = table.Text
-	} else if f.kind == table.Undeclared {
-		if c := r.census(r.sampled(position)); c.numbers+c.words > 0 && c.isText() {
-			f.kind = table.Text
-		} else if c.numbers > 0 {
-			f.kind = table.Number
+// sampledSpan returns the span of the numbers and instants in a column's first rows.
+func (r *reading) sampledSpan(position int) span {
+	s := emptySpan
+	for i := range r.Sample {
+		cell := r.Cell(&r.Sample[i], position)
+		if (cell.Kind == preprocess.Number || cell.Kind == preprocess.Instant) && !r.missingWords.Has(cell) {
+			s.add(cell.Number)
 		}
 	}
-	if f.kind != table.Number {
-		f.words = newVocabulary(nil)
+	return s
+}
+
+// newFeature types a column of a training file, by what its format declares or its first rows hold.
+func (r *reading) newFeature(position int, text bool) *field {
+	f := &field{Column: Column{Name: r.names[position]}, position: position}
+	kind := r.kind(position)
+	f.declared = text || kind == table.Text
+	if f.declared {
+		kind = table.Text
+	} else if kind == table.Undeclared {
+		kind = r.census(r.sampled(position)).kind(r.typed)
+	}
+	if r.typed && kind != table.Text && r.sampledSpan(position).mayBePrecise() {
+		f.exact = []float64{}
+	}
+	r.setKind(f, kind)
+	return f
+}
+
+// typeBy types a column whose first rows were all missing, by its first value.
+func (r *reading) typeBy(f *field, cell preprocess.Cell) {
+	switch {
+	case cell.Kind == preprocess.Number:
+		r.setKind(f, table.Number)
+	case cell.Kind == preprocess.Instant && r.typed:
+		r.setKind(f, table.Instant)
+	case cell.Kind != preprocess.Missing && (cell.Text == nil || !preprocess.IsMissingNumber(cell.Text)):
+		r.setKind(f, table.Text)
+	}
+}
+
+// modelFeature returns the field that reads a model's column.
+func (r *reading) modelFeature(position int, c Column) *field {
+	f := &field{Column: c, position: position}
+	f.dates.trained, f.DateOrder = c.DateOrder, preprocess.UnknownOrder
+	f.Offset, f.Range = 0, nil
+	if c.Precise {
+		f.exact = []float64{}
+	}
+	switch {
+	case len(c.Categories) > 0:
+		r.setKind(f, table.Text)
+	case c.Instants:
+		r.setKind(f, table.Instant)
+	default:
+		r.setKind(f, table.Number)
 	}
 	return f
 }
 
+func (r *reading) setKind(f *field, kind table.Kind) {
+	f.kind = kind
+	switch kind {
+	case table.Number:
+		f.direct = f.exact == nil && !f.Empty && !r.missingWords.HasNumbers()
+	case table.Instant:
+		f.Instants, f.DateOrder = true, preprocess.DateOrder(r.opts.Dates)
+	case table.Text:
+		f.words, f.exact = r.newWords(f.Categories, r.typed), nil
+	}
+}
+
+func (r *reading) newWords(known []string, anyCase bool) *vocabulary {
+	v := newVocabulary(known, anyCase)
+	if r.typed {
+		v.merged = []preprocess.Kind{preprocess.Boolean, preprocess.Instant}
+	}
+	return v
+}
+
 // newLabel returns the class column. Its kind is Number if words such as NA cannot be classes.
 func (r *reading) newLabel(position int, name string, classes []string) *field {
-	f := &field{position: position, name: name, kind: table.Text, words: newVocabulary(classes)}
-	if c := r.census(r.sampled(position)); classes != nil || c.words == 0 && c.numbers > 0 && r.kind(position) != table.Text {
+	f := &field{Column: Column{Name: name}, position: position, kind: table.Text, words: r.newWords(classes, false)}
+	if r.typed && r.Format == "libsvm" { // whose labels are numbers, so that +1 is 1
+		f.words.merged = append(f.words.merged, preprocess.Number)
+	}
+	values := r.sampled(position)
+	c := r.census(values)
+	numbers := c.words == 0 && c.numbers > 0
+	booleans := r.typed && c.words > 0 && !slices.ContainsFunc(values.names, func(name string) bool {
+		_, ok := preprocess.ParseBoolean([]byte(name))
+		return !ok
+	})
+	if classes != nil || (numbers || booleans) && r.kind(position) != table.Text {
 		f.kind = table.Number
 	}
 	return f
@@ -90,25 +191,50 @@ func (r *reading) checkText(f *field) error {
 	if !r.census(v).isText() {
 		i := slices.IndexFunc(v.names, func(name string) bool {
 			_, number := r.Notation.Parse([]byte(name))
-			return !number && !table.IsMissingNumber([]byte(name))
+			return !number && !preprocess.IsMissingNumber([]byte(name))
 		})
 		return r.stray(f, []byte(v.names[max(i, 0)]), v.lines[max(i, 0)])
 	}
 	units := map[string][]int{} // the values that end in each
 	for i, name := range v.names {
 		match := quantity.FindStringSubmatch(name)
-		if _, number := r.Notation.Parse([]byte(name)); match == nil || number {
+		if match == nil || r.Notation.Cell([]byte(name)).Kind == preprocess.Number {
 			continue
 		}
 		alike := append(units[match[1]], i)
-		if units[match[1]] = alike; len(alike) > fewValues && 4*len(alike) > len(v.names) {
-			i, name = alike[0], v.names[alike[0]]
-			if table.IsNumberSomewhere([]byte(name)) {
-				return r.stray(f, []byte(name), v.lines[i])
-			}
-			return fmt.Errorf("%s %d: column %s holds values such as %s, which are not plain numbers; rewrite them, drop it with --ignore, or pass --text %[3]s to read it as categories",
-				r.Unit, v.lines[i], table.Quote(f.name), table.Quote(name))
+		units[match[1]] = alike
+		if len(alike) > fewValues && 4*len(alike) > len(v.names) {
+			return r.refuseQuantity(f, v.names[alike[0]], v.lines[alike[0]])
 		}
 	}
+	r.pointOutMixture(f)
 	return nil
+}
+
+func (r *reading) refuseQuantity(f *field, example string, line int) error {
+	if table.IsNumberSomewhere([]byte(example)) {
+		return r.stray(f, []byte(example), line)
+	}
+	return fmt.Errorf("%s %d: column %s holds values such as %s, which are not plain numbers; "+
+		"rewrite them, drop it with `ignore`, or pass `text` %[3]s to read it as categories",
+		r.Unit, line, table.Quote(f.Name), table.Quote(example))
+}
+
+// pointOutMixture speaks up for a text column that would be numbers or dates but for a few words.
+func (r *reading) pointOutMixture(f *field) {
+	var words []string
+	for _, name := range f.words.names {
+		if kind := r.Notation.Cell([]byte(name)).Kind; kind != preprocess.Number && kind != preprocess.Instant {
+			words = append(words, name)
+		}
+	}
+	switch c := r.census(f.words); {
+	case len(words) == 0:
+	case r.typed && c.instants > 0 && 2*len(words) < len(f.words.names) && c.numbers == 0:
+		r.d.warnf("column %s is read as text, not as dates, because of %s; mend that, or pass it to `missing`",
+			table.Quote(f.Name), table.List(words))
+	case len(words) == 1 && c.distinctNumbers > 1:
+		r.d.notef("column %s is read as text, not as numbers, because of %s; if that marks a missing value, pass it to `missing`",
+			table.Quote(f.Name), table.List(words))
+	}
 }

@@ -8,31 +8,31 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
-// vocabulary numbers the distinct values of a column. Values are kept as typed,
+// vocabulary numbers the distinct values of a column. Values are kept as first typed,
 // but the two Unicode spellings of an accent are one value.
 type vocabulary struct {
 	names         []string
 	counts, lines []int // the cells of each value, and the line of its first
 	index         map[string]int32
-	known         int               // how many of the names came from training
-	byNumber      map[float64]int32 // those that are numbers, so that 1.0 finds 1
+
+	known  int                    // how many of the names came from training
+	fitted *preprocess.Categories // those
+
+	merged  []preprocess.Kind // the kinds whose spellings are one value, as True and TRUE are
+	byValue map[preprocess.Value]int32
 }
 
-func newVocabulary(known []string) *vocabulary {
+// newVocabulary starts from a model's categories or classes. See [preprocess.NewCategories] for anyCase.
+func newVocabulary(known []string, anyCase bool) *vocabulary {
 	n := len(known)
-	v := &vocabulary{
-		names: slices.Clone(known), counts: make([]int, n), lines: make([]int, n), known: n,
-		index: make(map[string]int32, n), byNumber: map[float64]int32{},
+	return &vocabulary{
+		names: slices.Clone(known), counts: make([]int, n), lines: make([]int, n), index: map[string]int32{},
+		known: n, fitted: preprocess.NewCategories(known, anyCase), byValue: map[preprocess.Value]int32{},
 	}
-	for i, name := range slices.Backward(known) {
-		v.index[norm.NFC.String(name)], v.index[name] = int32(i), int32(i)
-		if x, ok := exactNumber(name); ok {
-			v.byNumber[x] = int32(i)
-		}
-	}
-	return v
 }
 
 // exactNumber parses a name that is a number small enough for float64 to tell from its neighbours.
@@ -44,31 +44,56 @@ func exactNumber(name string) (float64, bool) {
 	return x, err == nil && math.Abs(x) < 1<<53
 }
 
-func (v *vocabulary) has(cell []byte) bool {
-	_, ok := v.index[string(cell)]
-	return ok
+// count counts a cell if its spelling has been added before, and returns its value's index.
+func (v *vocabulary) count(text []byte) (int32, bool) {
+	i, ok := v.index[string(text)]
+	if ok {
+		v.counts[i]++
+	}
+	return i, ok
 }
 
-// add counts a cell and returns its value's index.
-func (v *vocabulary) add(cell []byte, line int) int32 {
-	i, ok := v.index[string(cell)]
-	if !ok {
-		name := string(cell)
-		composed := norm.NFC.String(name)
-		i, ok = v.index[composed]
-		if !ok && len(v.byNumber) > 0 {
-			if x, number := exactNumber(name); number {
-				i, ok = v.byNumber[x]
-			}
-		}
-		if !ok {
-			i = int32(len(v.names))
-			v.names, v.counts, v.lines = append(v.names, name), append(v.counts, 0), append(v.lines, line)
-		}
-		v.index[name], v.index[composed] = i, i
+// add counts a cell, whose Text must be set, and returns its value's index.
+func (v *vocabulary) add(cell preprocess.Cell, line int) int32 {
+	if i, ok := v.count(cell.Text); ok {
+		return i
 	}
+	name := string(cell.Text)
+	composed := norm.NFC.String(name)
+	value, certain := cell.Value()
+	merges := certain && slices.Contains(v.merged, cell.Kind)
+	i, ok := int32(v.fitted.Find(cell)), true
+	if i == preprocess.Unseen {
+		i, ok = v.index[composed]
+	}
+	if !ok && merges {
+		i, ok = v.byValue[value]
+	}
+	if !ok {
+		i = int32(len(v.names))
+		v.names, v.counts, v.lines = append(v.names, name), append(v.counts, 0), append(v.lines, line)
+	}
+	if merges {
+		v.byValue[value] = i
+	}
+	v.index[name], v.index[composed] = i, i
 	v.counts[i]++
 	return i
+}
+
+// unseen returns the values that training did not have. The class of rows without a label is not one.
+func (v *vocabulary) unseen() []string {
+	return slices.DeleteFunc(slices.Clone(v.names[v.known:]), func(name string) bool { return name == "" })
+}
+
+// unseenRows counts the cells that hold those.
+func (v *vocabulary) unseenRows() (rows int) {
+	for i := v.known; i < len(v.names); i++ {
+		if v.names[i] != "" {
+			rows += v.counts[i]
+		}
+	}
+	return rows
 }
 
 // sort orders the values, as numbers if they all are, so that indices do not

@@ -5,9 +5,8 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
-	"strconv"
-	"strings"
 
+	"github.com/orient/orient/internal/preprocess"
 	"github.com/orient/orient/internal/progress"
 )
 
@@ -16,11 +15,10 @@ var plainNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 // SafeCell returns text for a CSV writer such that a spreadsheet will not take
 // it for a formula: =1+1 gains a leading apostrophe. Numbers such as -1 and +1 stay as typed.
 func SafeCell(text string) string {
-	start := strings.TrimLeft(text, " ")
-	if start == "" || !strings.ContainsAny(start[:1], "=+-@\t\r\n") || start == "+" || start == "-" || plainNumber.MatchString(start) {
-		return text
+	if preprocess.IsFormula(text) {
+		return "'" + text
 	}
-	return "'" + text
+	return text
 }
 
 // WriteCSV writes d with a header and the class last. Numbers read back exactly.
@@ -56,6 +54,7 @@ func (d *Dataset) WriteCSV(ctx context.Context, w io.Writer) error {
 }
 
 func (d *Dataset) writeRows(ctx context.Context, out *csv.Writer, record []string, phase *progress.Phase) error {
+	exact := d.exactValues()
 	for row := range d.X.Rows {
 		phase.Add(1)
 		if err := ctx.Err(); err != nil {
@@ -68,7 +67,7 @@ func (d *Dataset) writeRows(ctx context.Context, out *csv.Writer, record []strin
 			case len(categories) > 0:
 				record[j] = SafeCell(categories[int(x)])
 			default:
-				record[j] = strconv.FormatFloat(float64(x), 'g', -1, 32)
+				record[j] = spell(d.Columns[j], refine(x, exact[j], row))
 			}
 		}
 		if d.Labels != nil {

@@ -14,8 +14,8 @@ import (
 )
 
 // Write replaces the file at path with what write produces. A symbolic link is
-// followed, an existing file keeps its permissions, and a device or pipe is
-// written to directly.
+// followed, an existing file keeps its permissions, and a device, a pipe or a
+// file that the process was given open, such as /dev/stdout, is written to directly.
 func Write(path string, write func(io.Writer) error) error {
 	return explain(path, replace(path, write))
 }
@@ -23,7 +23,7 @@ func Write(path string, write func(io.Writer) error) error {
 // Check reports whether Write could create path, so that long work fails before it begins.
 func Check(path string) error {
 	target, old := resolve(path)
-	if isStream(old) {
+	if isStream(path, old) {
 		return nil
 	}
 	f, err := createBeside(target, old)
@@ -35,8 +35,8 @@ func Check(path string) error {
 
 func replace(path string, write func(io.Writer) error) error {
 	target, old := resolve(path)
-	if isStream(old) {
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if isStream(path, old) {
+		f, err := Create(path)
 		if err != nil {
 			return err
 		}
@@ -67,8 +67,8 @@ func resolve(path string) (target string, old fs.FileInfo) {
 	return path, old
 }
 
-func isStream(info fs.FileInfo) bool {
-	return info != nil && !info.IsDir() && !info.Mode().IsRegular()
+func isStream(path string, info fs.FileInfo) bool {
+	return info != nil && !info.IsDir() && (!info.Mode().IsRegular() || descriptor(path) != "")
 }
 
 // createBeside opens a temporary file in target's folder, where a rename is atomic.
@@ -84,7 +84,7 @@ func createBeside(target string, old fs.FileInfo) (*os.File, error) {
 	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
-func fill(f *os.File, write func(io.Writer) error) error {
+func fill(f io.Writer, write func(io.Writer) error) error {
 	w := bufio.NewWriterSize(f, 1<<16)
 	if err := write(w); err != nil {
 		return err

@@ -10,9 +10,11 @@ import (
 	system "github.com/pbnjay/memory"
 )
 
-// Limit is the most bytes this process can have: the machine's memory, or its
-// container's if that is less. It is infinite where neither is known.
-var Limit = sync.OnceValue(func() float64 {
+// Limit is the most bytes this process can have: the machine's memory, or less
+// in a container or under ulimit. It is infinite where none of those is known.
+var Limit = sync.OnceValue(func() float64 { return min(machineLimit(), processLimit()) })
+
+var machineLimit = sync.OnceValue(func() float64 {
 	limit := math.Inf(1)
 	if total := system.TotalMemory(); total > 0 {
 		limit = float64(total)
@@ -28,6 +30,10 @@ var Limit = sync.OnceValue(func() float64 {
 func Check(bytes float64, what, remedy string) error {
 	if bytes <= Limit() {
 		return nil
+	}
+	if Limit() < machineLimit() {
+		return fmt.Errorf("%s needs %s of memory and ulimit leaves room for %s; raise that limit, or %s",
+			what, Format(bytes), Format(Limit()), remedy)
 	}
 	return fmt.Errorf("%s needs %s of memory and this machine has %s; %s", what, Format(bytes), Format(Limit()), remedy)
 }

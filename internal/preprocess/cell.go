@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -30,6 +31,18 @@ type Cell struct {
 	// Order is what a date such as 25/03/2024 shows about its column. It is
 	// EitherOrder for one such as 02/03/2024, which Number takes as day first.
 	Order DateOrder
+}
+
+// Value is what all spellings of a number, a boolean or an instant share.
+type Value struct {
+	kind   Kind
+	number float64
+}
+
+// Value reports false for text, and for a cell whose value is in doubt.
+func (c Cell) Value() (Value, bool) {
+	certain := c.Kind != Missing && c.Kind != Text && c.Order != EitherOrder && math.Abs(c.Number) < 1<<53
+	return Value{c.Kind, c.Number}, certain
 }
 
 // Cell types a piece of text that has no spaces round it.
@@ -97,6 +110,17 @@ func ParseBoolean(text []byte) (truth float64, ok bool) {
 		return 1, true
 	}
 	return 0, isWord(text, "false")
+}
+
+// IsFormula reports whether a spreadsheet would run text, unless an apostrophe were put before it.
+// It would not run a number such as -1, or a sign alone.
+func IsFormula(text string) bool {
+	start := strings.TrimLeft(text, " ")
+	if start == "" || !strings.ContainsAny(start[:1], "=+-@\t\r\n") || start == "+" || start == "-" {
+		return false
+	}
+	_, isNumber := Notation{}.Precise([]byte(start))
+	return !isNumber || strings.Trim(start, "0123456789+-.eE") != ""
 }
 
 // isWord reports whether text is one of the words, in any letter case.

@@ -31,7 +31,7 @@ type placedColumn struct {
 
 // NewEncoder returns the Encoder of a valid Schema, which must not change afterwards.
 func NewEncoder(s *Schema) *Encoder {
-	e := &Encoder{schema: s, width: s.Features(), missing: NewMissingWords(s.Layout.Missing)}
+	e := &Encoder{schema: s, width: s.Features(), missing: NewMissingWords(s.Layout)}
 	for j := range s.Columns {
 		c := placedColumn{Column: &s.Columns[j], first: e.features, mark: -1}
 		if c.MarksMissing {
@@ -103,11 +103,7 @@ func (e *Encoder) Value(column int, cell Cell) (float64, error) {
 		return math.NaN(), nil
 	}
 	if c.categories != nil {
-		i := c.categories.Find(cell)
-		if i < 0 && (cell.Kind == Missing || e.schema.Layout.Typed && cell.Kind == Text && IsMissingNumber(cell.Text)) {
-			return math.NaN(), nil
-		}
-		return float64(i), nil
+		return c.categories.Value(cell), nil
 	}
 	x, problem := c.Number(cell)
 	if problem != "" {

@@ -20,12 +20,16 @@ const (
 // Seconds returns an instant as it is stored: the seconds since 1970 began in UTC, to the microsecond.
 func Seconds(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosecond()/1e3)/1e6 }
 
-// appendInstant writes seconds since 1970 in ISO 8601, with no time of day at midnight.
+// appendInstant writes seconds since 1970 in ISO 8601, as a date or a time of day alone where it is one.
 func appendInstant(b []byte, seconds float64) []byte {
 	whole := math.Floor(seconds)
 	t := time.Unix(int64(whole), 1e3*int64(math.Round(1e6*(seconds-whole)))).UTC()
-	if math.Mod(seconds, 24*60*60) == 0 {
+	const day = 24 * 60 * 60
+	if math.Mod(seconds, day) == 0 {
 		return t.AppendFormat(b, time.DateOnly)
+	}
+	if seconds > 0 && seconds < day {
+		return t.AppendFormat(b, "15:04:05.999999")
 	}
 	return t.AppendFormat(b, "2006-01-02T15:04:05.999999")
 }

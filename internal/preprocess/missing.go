@@ -2,6 +2,9 @@ package preprocess
 
 import "slices"
 
+// IsBlank reports whether text is missing even where NA could be a value, as among classes.
+func IsBlank(text []byte) bool { return len(text) == 0 || string(text) == "?" }
+
 // IsMissingText reports whether a cell of a text column is a usual way to write a missing value.
 func IsMissingText(text []byte) bool {
 	switch string(text) {
@@ -28,11 +31,11 @@ type MissingWords struct {
 	numbers []float64 // the words that are numbers, so that -999 finds -999.0 too
 }
 
-// NewMissingWords takes the words as they were typed.
-func NewMissingWords(words []string) MissingWords {
-	m := MissingWords{words: words}
-	for _, word := range words {
-		if x, ok := (Notation{}).Precise([]byte(word)); ok {
+// NewMissingWords returns those of a Layout. Format 1 knew them by their spelling alone.
+func NewMissingWords(layout Layout) MissingWords {
+	m := MissingWords{words: layout.Missing}
+	for _, word := range m.words {
+		if x, ok := (Notation{}).Precise([]byte(word)); ok && layout.Typed {
 			m.numbers = append(m.numbers, x)
 		}
 	}
@@ -48,6 +51,9 @@ func (m MissingWords) Spell(text []byte) bool {
 	}
 	return false
 }
+
+// HasNumbers reports whether Has can be true of a cell that Spell is not.
+func (m MissingWords) HasNumbers() bool { return len(m.numbers) > 0 }
 
 // Has reports whether a cell has the spelling or the value of one of the words.
 func (m MissingWords) Has(cell Cell) bool {

@@ -117,8 +117,10 @@ func (m *Model) MSE(ctx context.Context, backend graph.Backend, d *datasets.Data
 		return 0, err
 	}
 	sum, cells := 0.0, 0
+	features, offsets := m.Schema.Features(), m.Schema.Offsets()
 	for i, value := range m.Schema.Decode(mirrored).Data {
-		if e := float64(value) - float64(given.Data[i]); !math.IsNaN(e) {
+		e := float64(value) - (float64(given.Data[i]) + offsets[i%x.Cols])
+		if i%x.Cols < features && !math.IsNaN(e) {
 			sum, cells = sum+e*e, cells+1
 		}
 	}

@@ -1,7 +1,7 @@
 // Package onnx writes models in the ONNX format, preprocessing included.
 //
-// Every export takes float32 "features": a row of the Schema's Inputs in the
-// data's units, with NaN for a missing value. So a text column arrives one-hot.
+// Every export takes "features": a row of the Schema's Features in the data's units, with NaN for a
+// missing value. So a text column arrives one-hot. They are float32 unless [TakesFloat64].
 package onnx
 
 import (
@@ -53,7 +53,7 @@ func (b *builder) name(kind string) string {
 
 func (b *builder) constant(data []float32, shape ...int) string {
 	name := b.name("constant")
-	b.graph = append(b.graph, graphInitializer(name, data, shape)...)
+	b.graph = append(b.graph, graphInitializer(name, floatType, data, shape)...)
 	return name
 }
 
@@ -66,13 +66,6 @@ func (b *builder) nodeWith(op string, inputs []string, attributes ...message) st
 	name := b.name(op)
 	b.graph = append(b.graph, graphNode(op, name, inputs, attributes...)...)
 	return name
-}
-
-func (b *builder) features(s *datasets.Schema) string {
-	const x = "features"
-	b.graph = append(b.graph, graphInput(x, s.Width())...)
-	filled := b.node("Where", b.node("IsNaN", x), b.vector(s.Fill), x)
-	return b.node("Div", b.node("Sub", filled, b.vector(s.Shift)), b.vector(s.Scale))
 }
 
 func (b *builder) network(x string, n *models.Network) string {
@@ -101,7 +94,7 @@ func (b *builder) write(w io.Writer, s *datasets.Schema) error {
 		value, _ := json.Marshal(append([]string{}, names...)) // cannot fail for strings
 		return modelProperty(key, value)
 	}
-	model := modelProto(b.graph, list("inputs", s.Inputs()), list("classes", s.Classes))
+	model := modelProto(b.graph, list("inputs", s.Inputs()[:s.Features()]), list("classes", s.Classes))
 	if len(model) > math.MaxInt32 {
 		return fmt.Errorf("the model takes %s and an ONNX file holds under 2 GiB; read its safetensors file instead", memory.Format(float64(len(model))))
 	}

@@ -24,6 +24,7 @@ const (
 	irVersion    = 7
 	opset        = 13
 	floatType    = 1 // TensorProto.DataType
+	int64Type    = 7
 	doubleType   = 11
 	intAttribute = 2 // AttributeProto.AttributeType
 )
@@ -49,20 +50,25 @@ func nodeAttribute(name string, n int) message {
 	return nested(5, text(1, name), integer(3, n), integer(20, intAttribute))
 }
 
-func graphInitializer(name string, data []float32, shape []int) message {
-	raw, _ := binary.Append(nil, binary.LittleEndian, data) // cannot fail for float32
-	fields := []message{integer(2, floatType), text(8, name), nested(9, raw)}
+func graphInitializer[T float32 | float64 | int64](name string, dataType int, data []T, shape []int) message {
+	raw, _ := binary.Append(nil, binary.LittleEndian, data) // cannot fail for these types
+	fields := []message{integer(2, dataType), text(8, name), nested(9, raw)}
 	for _, side := range shape {
 		fields = append(fields, integer(1, side))
 	}
 	return nested(5, fields...)
 }
 
-func graphInput(name string, width int) message  { return nested(11, matrixInfo(name, width)) }
-func graphOutput(name string, width int) message { return nested(12, matrixInfo(name, width)) }
+func graphInput(name string, dataType, width int) message {
+	return nested(11, matrixInfo(name, dataType, width))
+}
 
-// matrixInfo is the ValueInfoProto of any number of rows of float32.
-func matrixInfo(name string, width int) message {
+func graphOutput(name string, width int) message {
+	return nested(12, matrixInfo(name, floatType, width))
+}
+
+// matrixInfo is the ValueInfoProto of any number of rows.
+func matrixInfo(name string, dataType, width int) message {
 	shape := nested(2, nested(1, text(2, "rows")), nested(1, integer(1, width)))
-	return slices.Concat(text(1, name), nested(2, nested(1, integer(1, floatType), shape)))
+	return slices.Concat(text(1, name), nested(2, nested(1, integer(1, dataType), shape)))
 }

@@ -100,7 +100,8 @@ func (e Exact) prepare(p *datasets.Problem) (b builder, schema *datasets.Schema,
 	default:
 		scaling, b.Complete = datasets.Standard, true
 	}
-	if schema, err = datasets.Fit(p.Train, scaling); err == nil && b.origin != "" {
+	schema, err = datasets.Fit(p.Train.WithInputs(b.start.Normals.Cols), scaling)
+	if err == nil && b.origin != "" {
 		err = b.start.validate(schema.Width())
 	}
 	if err == nil {

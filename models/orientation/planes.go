@@ -76,11 +76,12 @@ func (p Planes) margin(pool linear.Pool, x datasets.Matrix) float64 {
 func (p Planes) InUnits(schema *datasets.Schema) Planes {
 	units := Planes{datasets.NewMatrix(p.Len(), p.Normals.Cols), make([]float32, p.Len())}
 	bounded := func(v float64) float32 { return float32(max(-math.MaxFloat32, min(v, math.MaxFloat32))) }
+	offsets := schema.Offsets()
 	for i, offset := range p.Offsets {
 		w0 := float64(offset)
 		for j, w := range p.Normals.Row(i) {
 			scaled := float64(w) / float64(schema.Scale[j])
-			units.Normals.Row(i)[j], w0 = bounded(scaled), w0-scaled*float64(schema.Shift[j])
+			units.Normals.Row(i)[j], w0 = bounded(scaled), w0-scaled*(float64(schema.Shift[j])+offsets[j])
 		}
 		units.Offsets[i] = bounded(w0)
 	}

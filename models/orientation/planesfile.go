@@ -1,6 +1,7 @@
 package orientation
 
 import (
+	"math"
 	"context"
 	"fmt"
 	"io"
@@ -27,11 +28,17 @@ func ReadPlanes(ctx context.Context, path string, d *datasets.Dataset) (*Planes,
 	if datasets.IsSpec(path) {
 		return nil, fmt.Errorf("%s is a generated problem, not a file of planes", path)
 	}
-	file, err := datasets.Open(ctx, path, datasets.Options{Label: "none"})
+	file, err := datasets.Open(ctx, path, datasets.Options{Label: "none", AllColumns: true})
 	if err != nil {
 		return nil, fmt.Errorf("reading planes, to which the flags for DATA do not apply: %w", err)
 	}
-	t, n := file.Train, schema.Width()
+	t := withoutEmptyRows(file.Train)
+	if !t.Layout.Header && len(t.Columns) == schema.Features()+1 { // the planes give no weight to the marks of missing values
+		if schema, err = datasets.Fit(d.WithInputs(schema.Features()), datasets.Raw); err != nil {
+			return nil, err
+		}
+	}
+	n := schema.Width()
 	places, err := placeColumns(t, schema.Inputs())
 	if err != nil {
 		return nil, err
@@ -56,6 +63,16 @@ func ReadPlanes(ctx context.Context, path string, d *datasets.Dataset) (*Planes,
 		}
 	}
 	return p, nil
+}
+
+func withoutEmptyRows(t *datasets.Dataset) *datasets.Dataset {
+	var rows []int32
+	for row := range t.X.Rows {
+		if slices.ContainsFunc(t.X.Row(row), func(v float32) bool { return !math.IsNaN(float64(v)) }) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return t.Subset(rows)
 }
 
 // placeColumns returns the input that each column of a file weighs, len(inputs) for the offset, or -1 for remarks.

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // arff reads Weka's attribute-relation file format, with dense or sparse rows.
@@ -18,6 +20,8 @@ type arff struct {
 	values   []map[string]bool // of each nominal attribute
 	zeros    [][]byte          // what a sparse row omits: 0, or the first nominal value
 	row      [][]byte
+	typed    bool
+	marks    []preprocess.Cell // the row's Values: its question marks that are in quotes
 }
 
 var (
@@ -25,13 +29,13 @@ var (
 	arffEntry     = regexp.MustCompile(`^\s*(\d+)\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,]*?)\s*(?:,|$)`)
 )
 
-func (t *Table) openARFF(text *lines) error {
-	a := &arff{Table: t, text: text, splitter: splitter{quotes: `"'`, escapes: true}}
+func (t *Table) openARFF(text *lines, opts Options) error {
+	a := &arff{Table: t, text: text, splitter: splitter{quotes: `"'`, escapes: allEscapes}, typed: !opts.Rules.Untyped}
 	t.about = []string{"ARFF"}
 	for {
 		line, err := a.line()
 		if errors.Is(err, io.EOF) {
-			return errors.New("there is no @data line; if the file is not ARFF, pass --format csv")
+			return errors.New("there is no @data line; if the file is not ARFF, pass `format` csv")
 		} else if err != nil {
 			return err
 		}
@@ -121,10 +125,12 @@ func (a *arff) declare(line []byte) error {
 		if err != nil {
 			return err
 		}
-		kind, zero, values = Text, bytes.Clone(cells[0]), map[string]bool{"?": true}
+		kind, zero, values = Text, bytes.Clone(cells[0]), map[string]bool{}
 		for _, value := range cells {
 			values[string(value)] = true
 		}
+	case strings.HasPrefix(declared, "date") && a.typed:
+		kind, zero = Undeclared, nil // its cells show how they are written
 	case strings.HasPrefix(declared, "string"), strings.HasPrefix(declared, "date"):
 		kind, zero = Text, nil
 	case !strings.HasPrefix(declared, "numeric") && !strings.HasPrefix(declared, "real") && !strings.HasPrefix(declared, "integer"):
@@ -141,6 +147,7 @@ func (a *arff) record() (Record, error) {
 		return Record{}, err
 	}
 	r := Record{Line: a.text.number}
+	a.marks = nil
 	if line[0] == '{' {
 		r.Cells, err = a.sparse(line)
 	} else {
@@ -150,11 +157,24 @@ func (a *arff) record() (Record, error) {
 		return r, fmt.Errorf("line %d: %w", r.Line, err)
 	}
 	for j, cell := range r.Cells {
-		if a.values[j] != nil && len(cell) > 0 && !a.values[j][string(cell)] {
+		if a.values[j] != nil && !preprocess.IsBlank(cell) && !a.values[j][string(cell)] {
 			return r, fmt.Errorf("line %d: %s is not among the values declared for %s; mend it or declare it", r.Line, Quote(cell), Quote(a.Names[j]))
 		}
 	}
+	r.Values = a.marks
 	return r, nil
+}
+
+// keepQuotedMark makes a question mark in quotes a value, as Weka does. Only a bare one is missing.
+func (a *arff) keepQuotedMark(column int, cell []byte) {
+	declared := a.Kinds[column] == Text && (a.values[column] == nil || a.values[column]["?"])
+	if string(cell) != "?" || !declared || !a.typed {
+		return
+	}
+	if a.marks == nil {
+		a.marks = make([]preprocess.Cell, a.Width)
+	}
+	a.marks[column] = preprocess.Cell{Kind: preprocess.Text, Text: []byte("?")}
 }
 
 func (a *arff) dense(line []byte) (cells [][]byte, err error) {
@@ -168,6 +188,11 @@ func (a *arff) dense(line []byte) (cells [][]byte, err error) {
 	}
 	if len(cells) < a.Width || !isBlank(cells[a.Width:]) {
 		return nil, fmt.Errorf("there are %s for %s; mend the row (row weights are not supported)", Count(len(cells), "value"), Count(a.Width, "attribute"))
+	}
+	for j, quoted := range a.splitter.quoted[:a.Width] {
+		if quoted {
+			a.keepQuotedMark(j, cells[j])
+		}
 	}
 	return cells[:a.Width], nil
 }
@@ -190,6 +215,9 @@ func (a *arff) sparse(line []byte) ([][]byte, error) {
 		}
 		if a.row[index], err = a.unquoted(match[2]); err != nil {
 			return nil, err
+		}
+		if a.splitter.quoted[0] {
+			a.keepQuotedMark(index, a.row[index])
 		}
 		last, rest = index, rest[len(match[0]):]
 	}

@@ -31,11 +31,19 @@ var simpleType = regexp.MustCompile(`^'?([<>|=])([fiubUS])([1-9]\d{0,3})'?$`)
 
 func (in *input) openArray(name string, r io.Reader) (*array, error) {
 	a := &array{name: name, cols: 1, data: in.buffer(r)}
+	const version = 6 // the place of the major version
+	var start [12]byte
+	if _, err := io.ReadFull(a.data, start[:]); err != nil {
+		return nil, damaged("NumPy", err)
+	}
 	// From version 2 the header's length has four bytes, and the library allocates whatever they say.
-	if head, _ := a.data.Peek(12); len(head) == 12 && head[6] > 1 && binary.LittleEndian.Uint32(head[8:]) > 1<<20 {
+	if start[version] > 1 && binary.LittleEndian.Uint32(start[8:]) > 1<<20 {
 		return nil, damaged("NumPy", errors.New("oversized header"))
 	}
-	reader, err := npy.NewReader(a.data)
+	if start[version] == 3 {
+		start[version] = 2 // which the library reads; 3 differs only in allowing UTF-8 in the header
+	}
+	reader, err := npy.NewReader(io.MultiReader(bytes.NewReader(start[:]), a.data))
 	if err != nil {
 		return nil, damaged("NumPy", err)
 	}

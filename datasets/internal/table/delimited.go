@@ -9,69 +9,121 @@ import (
 
 var delimiterNames = map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", ' ': "runs of spaces"}
 
+// delimited reads text whose cells are parted by one character.
+type delimited struct {
+	splitter
+	text        *lines
+	trustQuotes bool // the user has named the quotes, or some cell has needed them
+	emptyAtEnd  int  // rows of empty cells after the last record
+}
+
 func (t *Table) openDelimited(text *lines, opts Options) error {
 	head, err := text.peek()
 	if err != nil {
 		return err
 	}
-	s := &splitter{delimiter: opts.Delimiter, quotes: cmp.Or(opts.Quotes, `"'`)}
+	d := &delimited{text: text, trustQuotes: opts.Quotes != "" || opts.Rules.Unmended}
+	d.delimiter, d.quotes = opts.Delimiter, cmp.Or(opts.Quotes, `"'`)
+	if !opts.Rules.Unmended {
+		d.escapes = unknownEscapes
+	}
 	if len(head) > 0 {
 		// Excel takes a first line "sep=;" as naming the delimiter.
 		if named, ok := bytes.CutPrefix(bytes.Trim(head[0], `"`), []byte("sep=")); ok && len(named) == 1 {
-			s.delimiter, head, text.skip = cmp.Or(s.delimiter, named[0]), head[1:], text.number+1
+			d.delimiter, head, text.skip = cmp.Or(d.delimiter, named[0]), head[1:], text.number+1
 		}
 	}
-	if s.delimiter == 0 {
-		s.delimiter = detectDelimiter(head, s.quotes)
+	if d.delimiter == 0 {
+		d.delimiter = detectDelimiter(head, d.splitter)
 	}
-	t.about = []string{"text split by " + cmp.Or(delimiterNames[s.delimiter], fmt.Sprintf("%q", s.delimiter))}
-	next := func() (Record, error) {
-		for {
-			line, err := text.next()
-			if err != nil {
-				return Record{}, err
-			}
-			r := Record{Line: text.number}
-			if r.Cells, err = s.split(line, text); err != nil {
-				return r, fmt.Errorf("line %d: %w", r.Line, err)
-			}
-			if !isBlank(r.Cells) {
-				return r, nil
-			}
-		}
-	}
-	records, err := sample(next)
+	t.delimiter = d.delimiter
+	t.about = []string{"text split by " + cmp.Or(delimiterNames[d.delimiter], fmt.Sprintf("%q", d.delimiter))}
+	records, err := sample(d.next)
 	if err != nil {
 		return err
 	}
 	if t.in.file != nil {
 		t.Rows = int(float64(t.in.file.Size()) / float64(text.bytes+1) * float64(len(records)))
 	}
-	notation, doubt := detectNotation(records, s.delimiter, opts.Decimal)
+	notation, doubt := detectNotation(records, d.delimiter, opts.Decimal)
 	t.Notation = notation
-	if err := cmp.Or(t.openGrid(records, next, opts), doubt); err != nil {
+	if err := cmp.Or(t.openGrid(records, d.next, opts), doubt); err != nil {
 		return err
 	}
 	finish := t.finish
 	t.finish = func() {
 		finish()
-		t.about = append(t.about, t.Notation.describe()...)
-		if s.sawDouble {
-			t.about = append(t.about, "double quotes")
-		}
-		if s.sawSingle {
-			t.about = append(t.about, "single quotes")
-		}
+		d.describe(t)
 	}
 	return nil
 }
 
+// next returns the next record that holds anything.
+func (d *delimited) next() (r Record, _ error) {
+	for {
+		line, err := d.text.next()
+		if err != nil {
+			d.emptyAtEnd += r.EmptyBefore
+			return Record{}, err
+		}
+		r.Line = d.text.number
+		if r.Cells, err = d.split(line, d.text); err != nil {
+			return r, fmt.Errorf("line %d: %w", r.Line, err)
+		}
+		switch {
+		case !isBlank(r.Cells):
+			r.quoted = d.quoted
+			return r, d.checkQuotes(r)
+		case len(r.Cells) > 1 || len(r.Cells) == 1 && d.quoted[0]:
+			r.EmptyBefore++
+		default:
+			r.blankBefore++
+		}
+	}
+}
+
+// checkQuotes refuses a record in which two stray quotes may have joined several rows into one.
+func (d *delimited) checkQuotes(r Record) error {
+	if d.trustQuotes || !d.sawDouble {
+		return nil
+	}
+	if d.text.number > r.Line && d.swallowedRows() {
+		return fmt.Errorf("line %d: a quote joins it to line %d, though each line is a whole row; "+
+			"pass `quote` none if quotes are plain text here, or `quote` double if not", r.Line, d.text.number)
+	}
+	for j, cell := range r.Cells {
+		d.trustQuotes = d.trustQuotes || d.quoted[j] && bytes.IndexByte(cell, d.delimiter) >= 0
+	}
+	return nil
+}
+
+func (d *delimited) describe(t *Table) {
+	if t.Notation.Comma {
+		t.about = append(t.about, "decimal commas")
+	}
+	if d.sawDouble {
+		t.about = append(t.about, "double quotes")
+	}
+	if d.sawSingle {
+		t.about = append(t.about, "single quotes")
+	}
+	if d.escapes == quoteEscapes {
+		t.about = append(t.about, "backslash escapes")
+	}
+	if d.emptyAtEnd > 0 {
+		t.notef("skipped %s of empty cells below the table", Count(d.emptyAtEnd, "line"))
+	}
+}
+
 // detectDelimiter picks the delimiter that cuts the most lines into the same
 // number of cells, and leaves the fewest cells that look uncut.
-func detectDelimiter(head [][]byte, quotes string) byte {
+func detectDelimiter(head [][]byte, like splitter) byte {
+	if holdsOneInstantALine(head) {
+		return '\t'
+	}
 	best, bestScore := byte(','), 0.0
 	for _, delimiter := range []byte("\t;|, ") {
-		widths, clean := trial(head, &splitter{delimiter: delimiter, quotes: quotes})
+		widths, clean := trial(head, &splitter{delimiter: delimiter, quotes: like.quotes, escapes: like.escapes})
 		width := usualWidth(widths)
 		if width < 2 {
 			continue
@@ -93,6 +145,17 @@ func detectDelimiter(head [][]byte, quotes string) byte {
 		}
 	}
 	return best
+}
+
+// holdsOneInstantALine reports whether the lines below the first are a single column of dates, with spaces in them.
+func holdsOneInstantALine(head [][]byte) bool {
+	instants := 0
+	for _, line := range head[min(len(head), 1):] {
+		if line = trim(line); isInstant(line) && bytes.Contains(line, []byte(" ")) {
+			instants++
+		}
+	}
+	return instants > 0 && 2*instants >= len(head)
 }
 
 // uncut matches what is left in a cell when the delimiter is wrong. A comma before a space is prose.
@@ -117,7 +180,7 @@ func trial(head [][]byte, s *splitter) (widths []int, clean float64) {
 		widths = append(widths, len(cells))
 		for i, cell := range cells[:min(len(cells), judged)] {
 			all++
-			if s.quoted[i] || isNumber(cell, decimalPoint) || isNumber(cell, decimalComma) || !leftover.Match(cell) {
+			if s.quoted[i] || IsNumberSomewhere(cell) || isInstant(cell) || !leftover.Match(cell) {
 				clean++
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // grid finds the table in the records of a delimited file or a spreadsheet:
@@ -43,6 +45,7 @@ func (t *Table) openGrid(records []Record, next func() (Record, error), opts Opt
 	} else {
 		t.about = append(t.about, "no header")
 	}
+	emptyRows := g.emptyRowRule(records, header || top == 0 && t.Format != "xlsx")
 	comments := 0
 	t.finish = func() {
 		if comments > 0 {
@@ -51,20 +54,41 @@ func (t *Table) openGrid(records []Record, next func() (Record, error), opts Opt
 	}
 	next = replay(records, next)
 	return t.start(func() (Record, error) {
-		for {
+		for empty := 0; ; {
 			r, err := next()
+			empty += emptyRows(r)
 			switch {
 			case err != nil:
 				return r, err
 			case g.fits(r):
-				r.Cells = r.Cells[g.left:g.right]
+				r.Cells, r.EmptyBefore = r.Cells[g.left:g.right], empty
 				return r, nil
 			case !isComment(r.Cells):
-				return r, g.ragged(r, first, "mend it or, if the cells are cut wrongly, pass --delimiter or --quote")
+				return r, g.ragged(r, first, "mend it or, if the cells are cut wrongly, pass `delimiter` or `quote`")
 			}
 			comments++
 		}
 	})
+}
+
+// emptyRowRule returns the function that counts the empty rows of data before a record. Those before the first
+// count only if the table is known to have begun. A blank line is a row only in a table of one column.
+func (g *grid) emptyRowRule(records []Record, begun bool) func(Record) int {
+	touching := func(r Record) bool { return r.EmptyBefore+r.blankBefore == 0 }
+	spaced := len(records) > 3 && !slices.ContainsFunc(records[1:], touching)
+	blanksAreRows := g.Width == 1 && !spaced
+	if g.opts.Rules.Unmended {
+		return func(Record) int { return 0 }
+	}
+	return func(r Record) int {
+		switch {
+		case len(records) > 0 && r.Line == records[0].Line && !begun:
+			return 0
+		case blanksAreRows:
+			return r.EmptyBefore + r.blankBefore
+		}
+		return r.EmptyBefore
+	}
 }
 
 // measure finds the table's width, less the empty columns that trailing delimiters make.
@@ -106,14 +130,18 @@ func (g *grid) ragged(r Record, other int, remedy string) error {
 func (g *grid) findTop(records []Record) (top int, header bool, err error) {
 	// Whatever is above a certain header is a title.
 	for i := range min(len(records), 100) {
-		r := g.uncommented(records[i])
+		r := g.uncommented(records[i], records[i+1:])
+		if g.leavesRowNamesUnnamed(r, records[i+1:]) {
+			records[i].Cells = append([][]byte{nil}, r.Cells...)
+			return i, true, nil
+		}
 		if g.couldBeTitle(r) {
 			continue
 		}
 		comment := isComment(records[i].Cells)
 		if !g.opts.NoHeader && g.judge(r, records[i+1:]) == isHeader {
-			if comment && i+1 < len(records) && g.fits(records[i+1]) && g.judge(records[i+1], records[i+2:]) == isHeader {
-				continue // a remark that happens to fit
+			if (comment || r.spans) && g.startsWithHeader(records[i+1:]) {
+				continue // a remark that happens to fit, or a heading over groups of columns
 			}
 			records[i] = r
 			return i, true, nil
@@ -129,27 +157,64 @@ func (g *grid) findTop(records []Record) (top int, header bool, err error) {
 	}
 	r := records[top]
 	if !g.fits(r) {
-		return 0, false, g.ragged(r, records[first].Line, fmt.Sprintf("mend it or, if it is a title, pass --skip %d", r.Line))
+		return 0, false, g.ragged(r, records[first].Line, fmt.Sprintf("mend it or, if it is a title, pass `skip` %d", r.Line))
 	}
 	if g.opts.Header || g.opts.NoHeader {
 		return top, g.opts.Header, nil
 	}
 	verdict := g.judge(r, records[top+1:])
 	if verdict == unsure {
-		return 0, false, fmt.Errorf("%s %d (%s) could be a header or a row of data; pass --header or --no-header",
+		return 0, false, fmt.Errorf("%s %d (%s) could be a header or a row of data; pass `header` or `no-header`",
 			g.Unit, r.Line, r.quote())
 	}
 	return top, verdict == isHeader, nil
 }
 
+func (g *grid) startsWithHeader(records []Record) bool {
+	return len(records) > 0 && g.fits(records[0]) && g.judge(records[0], records[1:]) == isHeader
+}
+
+// leavesRowNamesUnnamed reports whether r is a header as R's write.table saves it: with no cell over the
+// first column, whose values name the rows and so all differ.
+func (g *grid) leavesRowNamesUnnamed(r Record, below []Record) bool {
+	if len(r.Cells) != g.right-1 || extent(r.Cells) != len(r.Cells) || isComment(r.Cells) || g.opts.NoHeader {
+		return false
+	}
+	names := g.profile(0, below)
+	distinct := map[string]bool{}
+	for _, row := range below {
+		distinct[string(row.Cells[0])] = true
+	}
+	shifted := Record{Cells: append([][]byte{nil}, r.Cells...)}
+	known := g.opts.Model != nil && g.namesKnownColumns(shifted)
+	// A few rows may differ by chance, and a lone cell may be a title.
+	counts := names.numbers == len(below) && int(names.high-names.low) == len(below)-1
+	likely := len(r.Cells) > 1 && (len(below) >= fairSample || counts || r.isQuoted(0))
+	return (known || likely) && len(below) > 0 && len(distinct) == len(below) && names.fractions == 0 &&
+		g.fits(below[0]) && g.judge(shifted, below) == isHeader && !g.startsWithHeader(below)
+}
+
 // uncommented drops the "# " that NumPy and others put before a header.
-func (g *grid) uncommented(r Record) Record {
+func (g *grid) uncommented(r Record, below []Record) Record {
 	if string(r.Cells[0]) == "#" && len(r.Cells) == g.right+1 {
-		r.Cells = r.Cells[1:]
-	} else if name, ok := bytes.CutPrefix(r.Cells[0], []byte("# ")); ok {
+		return Record{Line: r.Line, Cells: r.Cells[1:]}
+	}
+	name, marked := bytes.CutPrefix(r.Cells[0], []byte("# "))
+	if marked && (g.opts.Rules.Unmended || !g.meansNumberOf(name, r, below)) {
 		r.Cells = append([][]byte{name}, r.Cells[1:]...)
 	}
 	return r
+}
+
+// meansNumberOf reports whether the # before a first name is part of it, as in "# of rooms" or "# rooms".
+func (g *grid) meansNumberOf(name []byte, r Record, below []Record) bool {
+	name = bytes.ToLower(name)
+	if g.Format == "xlsx" || r.isQuoted(0) || bytes.HasPrefix(name, []byte("of ")) {
+		return true
+	}
+	column := g.profile(0, below)
+	plural := bytes.HasSuffix(name, []byte("s")) && !bytes.HasSuffix(name, []byte("ss"))
+	return plural && column.numeric() && column.fractions == 0 && column.low >= 0
 }
 
 // couldBeTitle reports whether r has the wrong width, is half empty, or repeats a few words.
@@ -165,7 +230,7 @@ func (g *grid) couldBeTitle(r Record) bool {
 
 // plainTitle reports whether r is a comment or a lone piece of text that cannot be a row.
 func (g *grid) plainTitle(r Record, below []Record) bool {
-	lone := extent(r.Cells) == 1 && !isNumber(r.Cells[0], g.Notation) && !IsMissingNumber(r.Cells[0])
+	lone := extent(r.Cells) == 1 && !isNumber(r.Cells[0], g.Notation) && !preprocess.IsMissingNumber(r.Cells[0])
 	if !g.fits(r) {
 		return lone || isComment(r.Cells)
 	}

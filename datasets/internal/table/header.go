@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
 type verdict int
@@ -24,6 +26,8 @@ const fairSample = 8
 // profile is what the first rows hold in one column.
 type profile struct {
 	numbers, fractions, words int
+	instants                  int // among the words
+	quotedNumbers             int
 	low, high                 float32
 	counts                    map[string]int // of each word
 }
@@ -36,11 +40,17 @@ func (g *grid) profile(column int, rows []Record) profile {
 		}
 		if x, ok := g.Notation.Parse(r.Cells[column]); ok {
 			p.numbers, p.low, p.high = p.numbers+1, min(p.low, x), max(p.high, x)
+			if r.isQuoted(column) {
+				p.quotedNumbers++
+			}
 			if float64(x) != math.Trunc(float64(x)) {
 				p.fractions++
 			}
 		} else {
 			p.words++
+			if isInstant(r.Cells[column]) {
+				p.instants++
+			}
 			p.counts[string(r.Cells[column])]++
 		}
 	}
@@ -50,7 +60,7 @@ func (g *grid) profile(column int, rows []Record) profile {
 func (p profile) numeric() bool { return p.numbers > 0 && p.numbers >= p.words }
 
 func (g *grid) missing(cell []byte) bool {
-	return IsMissingText(cell) || slices.Contains(g.opts.Missing, string(cell))
+	return preprocess.IsMissingText(cell) || slices.Contains(g.opts.Missing, string(cell))
 }
 
 // evidence compares a record's cells with the columns below them.
@@ -62,6 +72,8 @@ type evidence struct {
 	fractions bool      // some column under a number has fractions
 	recurring int       // words that are values of their column
 	novel     int       // words over columns in which every other value repeats
+	quoted    int       // numbers in quotes, over columns of numbers in none
+	years     int       // numbers that could be years, over columns that could not
 	labelName bool      // some word is a usual name for the class column
 }
 
@@ -70,14 +82,20 @@ func (g *grid) weigh(r Record, below []Record) (e evidence) {
 		p := g.profile(j, below)
 		x, number := g.Notation.Parse(cell)
 		switch count := p.counts[string(cell)]; {
-		case g.missing(cell), p.numeric() && IsMissingNumber(cell):
+		case g.missing(cell), p.numeric() && preprocess.IsMissingNumber(cell):
 		case number:
 			e.numbers, e.fractions = append(e.numbers, x), e.fractions || p.fractions > 0
 			e.lastApart = j == g.right-1 && p.numbers > 1 && (x < p.low || x > p.high)
 			if span := p.high - p.low; p.numbers >= fairSample && (x < p.low-span || x > p.high+span) {
 				e.outliers++
 			}
-		case g.opts.Model != nil && g.opts.Model.Values[string(cell)], count > 0 && !p.numeric(), count > 2 && 10*count > p.numbers:
+			if r.isQuoted(j) && p.numbers > 0 && p.quotedNumbers == 0 {
+				e.quoted++
+			}
+			if isYear(x) && p.numbers > 0 && (p.fractions > 0 || !isYear(p.low) || !isYear(p.high)) {
+				e.years++
+			}
+		case g.isValue(cell, p), count > 0 && !p.numeric(), count > 2 && 10*count > p.numbers:
 			e.recurring++
 		case p.numeric():
 			e.words++
@@ -93,6 +111,35 @@ func (g *grid) weigh(r Record, below []Record) (e evidence) {
 		}
 	}
 	return e
+}
+
+func isYear(x float32) bool { return x >= 1800 && x <= 2200 && x == float32(int(x)) }
+
+// isValue reports whether a word is one of the model's values, or is an instant or a boolean where those are expected.
+func (g *grid) isValue(cell []byte, column profile) bool {
+	if g.opts.Rules.Unmended || g.opts.Model == nil && column.words == 0 {
+		return g.opts.Model != nil && g.opts.Model.Values[string(cell)]
+	}
+	if isInstant(cell) {
+		return 2*column.instants > column.words+column.numbers || column.words+column.numbers == 0
+	}
+	_, isBoolean := preprocess.ParseBoolean(cell)
+	return g.opts.Model != nil && (g.opts.Model.Values[string(cell)] || isBoolean)
+}
+
+// namesByNumber reports whether the numbers in a record are names: all in quotes, or years at equal steps.
+func (e evidence) namesByNumber() bool {
+	n := len(e.numbers)
+	if n > 0 && e.quoted == n {
+		return true
+	}
+	for i := 2; i < n; i++ {
+		if e.numbers[i]-e.numbers[i-1] != e.numbers[1]-e.numbers[0] {
+			return false
+		}
+	}
+	const longestStep = 10
+	return n > 1 && e.years == n && e.numbers[0] != e.numbers[1] && math.Abs(float64(e.numbers[1]-e.numbers[0])) <= longestStep
 }
 
 // judge decides whether r names the columns of the records below it.
@@ -113,6 +160,8 @@ func (g *grid) judge(r Record, below []Record) verdict {
 		return isHeader
 	case e.recurring > 0:
 		return isData
+	case e.namesByNumber() && !g.opts.Rules.Unmended && (e.quoted > 0 || n < g.right-g.left):
+		return isHeader
 	case e.labelName, e.words > 0 && (isAscending(e.numbers) || IsLabelName(string(r.Cells[g.right-1]))):
 		return isHeader
 	case counts && (e.novel > 0 || n > 3 && e.fractions):
@@ -121,6 +170,8 @@ func (g *grid) judge(r Record, below []Record) verdict {
 		return unsure
 	case g.opts.Model != nil:
 		return isData // a header of numbers would have matched the model's
+	case e.namesByNumber() && !g.opts.Rules.Unmended:
+		return unsure
 	case e.novel > 0, n > 1 && 2*e.outliers > n, e.lastApart && isAscending(e.numbers) && (n > 3 || len(below) >= fairSample):
 		return unsure
 	case counts && (e.fractions || len(below) >= fairSample), e.fractions && n > 3 && isCounting(e.numbers[:n-1]):
@@ -173,10 +224,13 @@ func IsLabelName(name string) bool {
 	return slices.Contains([]string{"class", "label", "target", "species", "category", "outcome", "diagnosis"}, Fold(name))
 }
 
-// Fold gives one spelling to names that differ only in case, spaces, brackets or the form of an accent.
+// Fold gives one spelling to names that differ only in case, spaces, punctuation or the form of an accent.
 func Fold(name string) string {
 	if IsNumberSomewhere(bytes.TrimSpace([]byte(name))) {
 		return name
+	}
+	if len(name) > 1 { // a comment's mark before a header, and the apostrophe that guards spreadsheets
+		name = strings.TrimPrefix(strings.TrimPrefix(name, "# "), "'")
 	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || strings.ContainsRune("_-.()[]", r) {

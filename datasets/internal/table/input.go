@@ -1,19 +1,14 @@
 package table
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
-
-	"github.com/orient/orient/internal/memory"
 )
 
 const bufferSize = 64 << 10
@@ -24,6 +19,7 @@ type input struct {
 	ctx         context.Context
 	file        *io.SectionReader // the same bytes, if they can be read in any order
 	compression []string
+	zipFormat   string // "xlsx" or "npz" if the bytes are such an archive
 	cleanups    []func()
 }
 
@@ -55,7 +51,9 @@ func newInput(ctx context.Context, r io.Reader) *input {
 
 // buffer returns a reader that stops when the context is cancelled, and that
 // repeats its first error so that a Peek cannot swallow it.
-func (in *input) buffer(r io.Reader) *bufio.Reader {
+func (in *input) buffer(r io.Reader) *bufio.Reader { return in.bufferOf(r, bufferSize) }
+
+func (in *input) bufferOf(r io.Reader, size int) *bufio.Reader {
 	var err error
 	return bufio.NewReaderSize(readerFunc(func(p []byte) (n int, _ error) {
 		if err == nil {
@@ -65,7 +63,7 @@ func (in *input) buffer(r io.Reader) *bufio.Reader {
 			n, err = r.Read(p)
 		}
 		return n, err
-	}), bufferSize)
+	}), size)
 }
 
 func (in *input) close() {
@@ -77,48 +75,6 @@ func (in *input) close() {
 func (in *input) startsWith(magic string) bool {
 	head, _ := in.Peek(len(magic))
 	return string(head) == magic
-}
-
-func (in *input) decompress() error {
-	if _, err := in.Peek(1); errors.Is(err, io.EOF) {
-		return errEmpty
-	} else if err != nil {
-		return err
-	}
-	if !in.startsWith("\x1f\x8b") {
-		return nil
-	}
-	var packed, unpacked int64
-	source := in.Reader
-	z, err := gzip.NewReader(readerFunc(func(p []byte) (int, error) {
-		n, err := source.Read(p)
-		packed += int64(n)
-		return n, err
-	}))
-	if err != nil {
-		return damaged("gzip", err)
-	}
-	in.file, in.compression = nil, []string{"gzip"}
-	in.Reader = in.buffer(readerFunc(func(p []byte) (int, error) {
-		n, err := z.Read(p)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return n, damaged("gzip", err)
-		}
-		unpacked += int64(n)
-		if tooLarge := checkExpansion(packed, float64(unpacked)); tooLarge != nil {
-			return n, tooLarge
-		}
-		return n, err
-	}))
-	return nil
-}
-
-func checkExpansion(packed int64, unpacked float64) error {
-	if unpacked <= max(freeBytes, MaxExpansion*float64(packed)) {
-		return nil
-	}
-	return fmt.Errorf("%s of it decompress to %s, over the limit of %d times; if that is right, store it uncompressed",
-		memory.Format(float64(packed)), memory.Format(unpacked), MaxExpansion)
 }
 
 // seekable returns the input for reading in any order, by way of a temporary
@@ -145,48 +101,19 @@ func (in *input) spool(r io.Reader) (*io.SectionReader, error) {
 	return io.NewSectionReader(f, 0, size), err
 }
 
-// archive opens the input as a zip file. Its reader holds each member to its stated size.
-func (in *input) archive() (*zip.Reader, error) {
-	file, err := in.seekable()
-	if err != nil {
-		return nil, err
-	}
-	archive, err := zip.NewReader(file, file.Size())
-	if err != nil {
-		return nil, damaged("zip", err)
-	}
-	unpacked := 0.0
-	for _, member := range archive.File {
-		unpacked += float64(member.UncompressedSize64)
-	}
-	return archive, checkExpansion(file.Size(), unpacked)
-}
-
 // binaryFormat names the format by its first bytes; "" means some kind of text.
 func (in *input) binaryFormat() (string, error) {
-	head, _ := in.Peek(64)
+	const tarMagic = 257
+	head, _ := in.Peek(512)
 	switch {
-	case in.startsWith("PAR1") && bytes.ContainsFunc(head, isControl):
+	case in.startsWith("PAR1") && bytes.ContainsFunc(head[:min(len(head), 64)], isControl):
 		return "parquet", nil
 	case in.startsWith("\x93NUMPY"):
 		return "npy", nil
 	case in.startsWith("\xd0\xcf\x11\xe0"):
 		return "", errors.New("this is an old or password-protected Excel file; save it as plain .xlsx or as CSV")
-	case in.startsWith("\x28\xb5\x2f\xfd"), in.startsWith("\xfd7zXZ"), bytes.HasPrefix(head, []byte("BZh")) && bytes.Contains(head, []byte("1AY&SY")):
-		return "", errors.New("this is compressed, but not by gzip; decompress it, or pipe it in and read -")
-	case !in.startsWith("PK\x03\x04"):
-		return "", nil
+	case len(head) > tarMagic && bytes.HasPrefix(head[tarMagic:], []byte("ustar")) && bytes.Contains(head, []byte{0}):
+		return "", errors.New("this is a tar archive; unpack it, and name the file or folder that it holds")
 	}
-	archive, err := in.archive()
-	if err != nil {
-		return "", err
-	}
-	for _, member := range archive.File {
-		if strings.HasPrefix(member.Name, "xl/") {
-			return "xlsx", nil
-		} else if strings.HasSuffix(member.Name, ".npy") {
-			return "npz", nil
-		}
-	}
-	return "", errors.New("this zip archive is neither xlsx nor npz; unzip it, or save it as one of those or as CSV")
+	return in.zipFormat, nil
 }

@@ -12,13 +12,14 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // libsvmRow matches "label index:value ...". A leading zero marks a time of day instead.
 var libsvmRow = regexp.MustCompile(`^([^\s:,;]+\s+)?(qid:\d+\s+)?(0|[1-9]\d*):[-+.\deE]+(\s+\d+:|\s*#|\s+\d*$|$)`)
 
 func looksLikeLIBSVM(first, withFeatures []byte) bool {
-	return libsvmRow.Match(withFeatures) && (bytes.Equal(first, withFeatures) || isNumber(first, Notation{}))
+	return libsvmRow.Match(withFeatures) && (bytes.Equal(first, withFeatures) || isNumber(first, preprocess.Notation{}))
 }
 
 // libsvm reads rows of "label index:value ...", in which omitted features are 0.
@@ -90,7 +91,7 @@ func (t *Table) openLIBSVM(charset encoding.Encoding, opts Options) error {
 			}
 		}
 		cells[features] = l.label
-		return Record{l.text.number, cells}, nil
+		return Record{Line: l.text.number, Cells: cells}, nil
 	})
 }
 
@@ -129,7 +130,7 @@ func (l *libsvm) scan() error {
 		}
 		index, err := strconv.Atoi(string(name))
 		if err != nil || index < 0 || len(value) == 0 {
-			return fmt.Errorf("line %d: %s is not of the form INDEX:VALUE; mend it or, if the file is not LIBSVM, pass --format csv", l.text.number, Quote(word))
+			return fmt.Errorf("line %d: %s is not of the form INDEX:VALUE; mend it or, if the file is not LIBSVM, pass `format` csv", l.text.number, Quote(word))
 		}
 		if index >= MaxColumns {
 			return fmt.Errorf("line %d: with index %d, %w", l.text.number, index, errColumns)

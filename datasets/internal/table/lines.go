@@ -30,7 +30,7 @@ func newLines(r io.Reader, charset encoding.Encoding, skip int) *lines {
 		r = charset.NewDecoder().Reader(r)
 	}
 	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, bufferSize), MaxLine+2)
+	scanner.Buffer(make([]byte, 8<<10), MaxLine+2)
 	scanned := 0 // how much of a long line is known to hold no end
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		for scanned < len(data) && data[scanned] != '\n' && data[scanned] != '\r' {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 )
 
@@ -78,12 +79,18 @@ func (t *Table) openArrays(arrays ...*array) error {
 	x := arrays[0]
 	t.Rows, t.Width = x.rows, x.cols
 	if len(arrays) > 1 {
-		if y := arrays[1]; y.rows != x.rows || y.cols != 1 {
-			return fmt.Errorf("%s is %d by %d, but must hold one label for each of the %d rows of %s", y.name, y.rows, y.cols, x.rows, x.name)
+		y := arrays[1]
+		if y.rows != x.rows {
+			return fmt.Errorf("%s is %d by %d, but must hold one label for each of the %d rows of %s",
+				y.name, y.rows, y.cols, x.rows, x.name)
+		}
+		if y.cols > 1 {
+			t.notef("%s is one-hot, so a row's class is the place of its 1, from 0", y.name)
 		}
 		t.numberColumns(1, x.cols, true)
 	}
 	var r Record
+	var label []byte
 	return t.start(func() (_ Record, err error) {
 		if r.Line == t.Rows {
 			for _, a := range arrays { // a zip member's checksum is tested at its end
@@ -96,9 +103,31 @@ func (t *Table) openArrays(arrays ...*array) error {
 		r.Line, r.Cells = r.Line+1, r.Cells[:0]
 		for _, a := range arrays {
 			if r.Cells, err = a.appendRow(r.Cells); err != nil {
-				break
+				return r, err
 			}
 		}
-		return r, err
+		if len(r.Cells) > t.Width {
+			class := oneHot(r.Cells[x.cols:])
+			if class < 0 {
+				return r, fmt.Errorf("row %d of %s is neither one label nor one-hot; save a label for each row, "+
+					"such as y.argmax(1)", r.Line, arrays[1].name)
+			}
+			label = strconv.AppendInt(label[:0], int64(class), 10)
+			r.Cells = append(r.Cells[:x.cols], label)
+		}
+		return r, nil
 	})
+}
+
+// oneHot returns the place of the only 1 among zeros, or -1 if the cells are not so.
+func oneHot(cells [][]byte) int {
+	place := -1
+	for j, cell := range cells {
+		if string(cell) == "1" && place < 0 {
+			place = j
+		} else if string(cell) != "0" {
+			return -1
+		}
+	}
+	return place
 }

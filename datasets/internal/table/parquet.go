@@ -1,17 +1,14 @@
 package table
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"math/big"
 	"slices"
-	"strconv"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // parquetColumn reads the values of one column, a page at a time, through all row groups.
@@ -21,10 +18,13 @@ type parquetColumn struct {
 	values parquet.ValueReader
 	room   [64]parquet.Value
 	ready  []parquet.Value
-	write  func([]byte, parquet.Value) []byte
+
+	// A column's values are typed if they can be, and are otherwise written as text.
+	typed func(parquet.Value) preprocess.Cell
+	write func([]byte, parquet.Value) []byte
 }
 
-func (t *Table) openParquet(Options) error {
+func (t *Table) openParquet(opts Options) error {
 	source, err := t.in.seekable()
 	if err != nil {
 		return err
@@ -49,19 +49,21 @@ func (t *Table) openParquet(Options) error {
 	var columns []*parquetColumn
 	for _, c := range file.Root().Columns() {
 		if slices.Contains(pandas.Index, any(c.Name())) {
-			t.notef("left out %s, the index of the pandas frame; reset_index() keeps it as a column", Quote(c.Name()))
-			continue
+			t.Index = append(t.Index, len(columns))
 		}
 		kind, write := parquetType(c)
 		column := &parquetColumn{write: write}
-		if write != nil {
+		if !opts.Rules.Untyped {
+			kind, column.typed = parquetValues(c, kind)
+		}
+		if write != nil || column.typed != nil {
 			column.pages = c.Pages()
 			t.in.cleanups = append(t.in.cleanups, func() { _ = column.pages.Close() })
 		}
 		t.Names, t.Kinds, columns = append(t.Names, c.Name()), append(t.Kinds, kind), append(columns, column)
 	}
 	t.about, t.Width, t.Rows = []string{"Parquet"}, len(columns), int(file.NumRows())
-	r := Record{Cells: make([][]byte, t.Width)}
+	r := Record{Cells: make([][]byte, t.Width), Values: make([]preprocess.Cell, t.Width)}
 	buffers := make([][]byte, t.Width)
 	readRow := func() error {
 		for j, column := range columns {
@@ -72,10 +74,14 @@ func (t *Table) openParquet(Options) error {
 			if err != nil {
 				return damaged("Parquet", err)
 			}
-			if buffers[j] = buffers[j][:0]; !value.IsNull() {
-				buffers[j] = column.write(buffers[j], value)
+			r.Cells[j], r.Values[j] = nil, preprocess.Cell{}
+			if column.typed != nil && !value.IsNull() {
+				r.Values[j] = column.typed(value)
 			}
-			r.Cells[j] = trim(buffers[j])
+			if !value.IsNull() && !r.HasValue(j) {
+				buffers[j] = column.write(buffers[j][:0], value)
+				r.Cells[j] = trim(buffers[j])
+			}
 		}
 		return nil
 	}
@@ -110,61 +116,4 @@ func (c *parquetColumn) next() (parquet.Value, error) {
 	value := c.ready[0]
 	c.ready = c.ready[1:]
 	return value, nil
-}
-
-// parquetType returns a column's kind and the function that appends one of its values as text, if it has any.
-func parquetType(c *parquet.Column) (Kind, func([]byte, parquet.Value) []byte) {
-	if !c.Leaf() || c.MaxRepetitionLevel() > 0 {
-		return Unreadable, nil
-	}
-	if logical := c.Type().LogicalType(); logical != nil {
-		switch logical := logical.Value.(type) {
-		case *format.NullType:
-			return Undeclared, nil
-		case *format.DecimalType:
-			return Number, func(b []byte, v parquet.Value) []byte { return appendDecimal(b, v, int(logical.Scale)) }
-		case *format.Float16Type:
-			return Number, func(b []byte, v parquet.Value) []byte {
-				return appendHalf(b, binary.LittleEndian.Uint16(v.ByteArray()))
-			}
-		case *format.IntType:
-			if !logical.IsSigned {
-				mask := ^uint64(0) >> (64 - min(uint8(logical.BitWidth), 64))
-				return Number, func(b []byte, v parquet.Value) []byte { return strconv.AppendUint(b, v.Uint64()&mask, 10) }
-			}
-		}
-	}
-	switch c.Type().Kind() {
-	case parquet.Boolean:
-		return Text, func(b []byte, v parquet.Value) []byte { return appendBool(b, v.Boolean()) }
-	case parquet.Int32:
-		return Number, func(b []byte, v parquet.Value) []byte { return strconv.AppendInt(b, int64(v.Int32()), 10) }
-	case parquet.Int64:
-		return Number, func(b []byte, v parquet.Value) []byte { return strconv.AppendInt(b, v.Int64(), 10) }
-	case parquet.Float:
-		return Number, func(b []byte, v parquet.Value) []byte { return appendFloat(b, float64(v.Float()), 32) }
-	case parquet.Double:
-		return Number, func(b []byte, v parquet.Value) []byte { return appendFloat(b, v.Double(), 64) }
-	case parquet.ByteArray:
-		return Undeclared, func(b []byte, v parquet.Value) []byte { return append(b, v.ByteArray()...) }
-	}
-	return Unreadable, nil
-}
-
-// appendDecimal writes an integer divided by 10^scale. As bytes, the integer is big-endian two's complement.
-func appendDecimal(b []byte, v parquet.Value, scale int) []byte {
-	n := new(big.Int)
-	switch v.Kind() {
-	case parquet.Int32:
-		n.SetInt64(int64(v.Int32()))
-	case parquet.Int64:
-		n.SetInt64(v.Int64())
-	default:
-		raw := v.ByteArray()
-		if n.SetBytes(raw); len(raw) > 0 && raw[0] >= 0x80 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-		}
-	}
-	x, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", n, -scale), 64)
-	return appendFloat(b, x, 64)
 }

@@ -8,8 +8,19 @@ import (
 )
 
 var (
-	errOpenQuote  = errors.New("a quote is never closed; close it or, if quotes are plain text here, pass --quote none")
-	errAfterQuote = errors.New(`text follows a closing quote; write a quote inside a cell as "" or, if quotes are plain text here, pass --quote none`)
+	errOpenQuote  = errors.New("a quote is never closed; close it or, if quotes are plain text here, pass `quote` none")
+	errAfterQuote = errors.New(`text follows a closing quote; write a quote inside a cell as "" or, ` +
+		"if quotes are plain text here, pass `quote` none")
+)
+
+// escapes says what a backslash inside quotes means.
+type escapes int
+
+const (
+	noEscapes      escapes = iota
+	unknownEscapes         // nothing, until some line can only be split with quoteEscapes
+	quoteEscapes           // it escapes a quote or a backslash, as Spark and R write them
+	allEscapes             // it escapes any character, and \n, \t and \r are as in C
 )
 
 // splitter cuts lines into cells. A double quote at the start of a cell opens
@@ -18,7 +29,7 @@ var (
 type splitter struct {
 	delimiter byte   // a space stands for runs of spaces and tabs
 	quotes    string // the characters that may quote a cell
-	escapes   bool   // a backslash inside quotes escapes the next character
+	escapes   escapes
 
 	text   []byte // the cells of the last record, end to end
 	ends   []int
@@ -30,6 +41,26 @@ type splitter struct {
 
 // split returns the cells of line, taking further lines from more while a quote is open.
 func (s *splitter) split(line []byte, more *lines) ([][]byte, error) {
+	if s.escapes == unknownEscapes && bytes.Contains(line, []byte(`\"`)) {
+		s.findEscapes(line)
+	}
+	return s.cut(line, more)
+}
+
+// findEscapes settles on quoteEscapes if they let more of a line be split.
+func (s *splitter) findEscapes(line []byte) {
+	_, plainErr := s.cut(line, nil)
+	if plainErr == nil {
+		return
+	}
+	s.escapes = quoteEscapes
+	_, err := s.cut(line, nil)
+	if err != nil && !(errors.Is(err, errOpenQuote) && errors.Is(plainErr, errAfterQuote)) {
+		s.escapes = unknownEscapes
+	}
+}
+
+func (s *splitter) cut(line []byte, more *lines) ([][]byte, error) {
 	s.text, s.ends, s.quoted = s.text[:0], s.ends[:0], s.quoted[:0]
 	for {
 		if line = s.skipSpaces(line); len(line) == 0 && s.delimiter == ' ' {
@@ -71,6 +102,25 @@ func (s *splitter) split(line []byte, more *lines) ([][]byte, error) {
 	return s.cells, nil
 }
 
+// swallowedRows reports whether the last record, which took several lines, would be
+// as many whole rows if its quotes were plain text, as in 5" and "big.
+func (s *splitter) swallowedRows() bool {
+	if s.delimiter == ' ' || len(s.ends) < 2 {
+		return false
+	}
+	var joined []byte
+	start := 0
+	for _, end := range s.ends {
+		joined, start = append(append(joined, s.text[start:end]...), s.delimiter), end
+	}
+	for line := range bytes.SplitSeq(joined[:len(joined)-1], []byte("\n")) {
+		if len(line) > 0 && bytes.Count(line, []byte{s.delimiter}) != len(s.ends)-1 {
+			return false
+		}
+	}
+	return true
+}
+
 func (s *splitter) separates(c byte) bool { return c == s.delimiter || c == '\t' && s.delimiter == ' ' }
 
 func (s *splitter) skipSpaces(line []byte) []byte {
@@ -98,7 +148,10 @@ func (s *splitter) unquote(line []byte, more *lines) ([]byte, error) {
 		}
 		c := line[i]
 		switch last := i+1 == len(line); {
-		case c == '\\' && s.escapes && !last:
+		case c == '\\' && s.escapes == quoteEscapes && !last && (line[i+1] == quote || line[i+1] == c):
+			i++
+			c = line[i]
+		case c == '\\' && s.escapes == allEscapes && !last:
 			i++
 			c = line[i]
 			if k := strings.IndexByte("ntr", c); k >= 0 {
@@ -119,16 +172,3 @@ func (s *splitter) unquote(line []byte, more *lines) ([]byte, error) {
 		s.text = append(s.text, c)
 	}
 }
-
-func isBlank(cells [][]byte) bool { return extent(cells) == 0 }
-
-// extent counts the cells up to the last that is not empty.
-func extent(cells [][]byte) int {
-	n := len(cells)
-	for n > 0 && len(cells[n-1]) == 0 {
-		n--
-	}
-	return n
-}
-
-func isComment(cells [][]byte) bool { return len(cells) > 0 && bytes.HasPrefix(cells[0], []byte("#")) }

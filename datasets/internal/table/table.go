@@ -1,13 +1,13 @@
 package table
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
+
+	"github.com/orient/orient/internal/preprocess"
 )
 
 // Limits that turn a runaway file into a quick refusal.
@@ -35,8 +35,18 @@ type Options struct {
 	Header, NoHeader        bool
 	Skip                    int      // lines to pass over
 	Missing                 []string // the user's words for a missing value
-	Named                   []string // columns the user has named, which betray a header
+	Named                   []string // column names given in options; a first row that holds one is a header
 	Model                   *Model   // nil unless the rows are for a fitted model
+	Rules                   Rules
+}
+
+// Rules asks for the reading of format 1. The zero value is today's.
+type Rules struct {
+	// Untyped leaves a date, or a spreadsheet's boolean, as the number that stores it, and ARFF's '?' as missing.
+	Untyped bool
+	// Unmended leaves merged cells empty, keeps no empty rows, and knows neither stray quotes, quotes
+	// escaped by a backslash, nor headers of years.
+	Unmended bool
 }
 
 // Model is what a fitted model expects, which settles what a few rows cannot.
@@ -54,6 +64,7 @@ const (
 	Undeclared Kind = iota
 	Number
 	Text
+	Instant
 	Unreadable // such as a list; its cells are empty
 )
 
@@ -63,14 +74,6 @@ const (
 	NoLabel  = -1
 )
 
-// Record is one row. Its cells are trimmed UTF-8, valid until the next is read.
-type Record struct {
-	Line  int
-	Cells [][]byte
-}
-
-func (r Record) quote() string { return Quote(bytes.Join(r.Cells[:extent(r.Cells)], []byte(" "))) }
-
 // Table is an open file.
 type Table struct {
 	Format   string // one of Formats
@@ -79,13 +82,17 @@ type Table struct {
 	Numbered bool     // the Names were made from the columns' numbers
 	Kinds    []Kind   // nil if the format declares none
 	Label    int      // the column that the format sets apart as the class
-	Notation Notation
+	Index    []int    // the columns that the format sets apart as an index, which are not counted by position
+	Notation preprocess.Notation
 	Unit     string   // what Record.Line counts: "line" or "row"
 	Rows     int      // about how many records to expect; 0 if unknown
 	HasTest  bool     // the file also holds test rows, which a Model gets
 	Sample   []Record // the first records, which Next returns too
 
 	about, notes []string
+	advice       string // what may lie behind any error
+	delimiter    byte
+	spelling     []byte // the room for Text
 	next         func() (Record, error)
 	finish       func() // adds the notes that are known only at the end
 	in           *input
@@ -96,13 +103,13 @@ func Open(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 	t := &Table{Label: AnyLabel, Unit: "row", in: newInput(ctx, r), finish: func() {}}
 	if err := t.open(opts); err != nil {
 		t.Close()
-		return nil, err
+		return nil, t.Advise(err)
 	}
 	return t, nil
 }
 
 func (t *Table) open(opts Options) error {
-	if err := t.in.decompress(); err != nil {
+	if err := t.in.unpack(); err != nil {
 		return err
 	}
 	format := opts.Format
@@ -118,6 +125,14 @@ func (t *Table) open(opts Options) error {
 		return guarded(format, func() error { return open(opts) })
 	}
 	return t.openText(format, opts)
+}
+
+// Advise adds to an error any choice that was made for the user, such as that of a sheet.
+func (t *Table) Advise(err error) error {
+	if t.advice == "" {
+		return err
+	}
+	return fmt.Errorf("%w (%s)", err, t.advice)
 }
 
 // Next returns the next record, or io.EOF.
@@ -146,36 +161,6 @@ func (t *Table) start(next func() (Record, error)) (err error) {
 	return err
 }
 
-// sample copies the first thousand records, or fewer if they are large.
-func sample(next func() (Record, error)) (records []Record, err error) {
-	const cellOverhead = 24
-	for size := 0; len(records) < 1000 && (size < 4<<20 || len(records) < 4); {
-		r, err := next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		r.Cells = slices.Clone(r.Cells)
-		for i, cell := range r.Cells {
-			r.Cells[i] = bytes.Clone(cell)
-			size += len(cell) + cellOverhead
-		}
-		records = append(records, r)
-	}
-	return records, nil
-}
-
-func replay(records []Record, next func() (Record, error)) func() (Record, error) {
-	return func() (r Record, err error) {
-		if len(records) == 0 {
-			return next()
-		}
-		r, records = records[0], records[1:]
-		return r, nil
-	}
-}
-
 // guarded reports a library's panic on a damaged file as an error.
 func guarded(format string, read func() error) (err error) {
 	defer func() {
@@ -187,6 +172,9 @@ func guarded(format string, read func() error) (err error) {
 }
 
 func damaged(format string, cause error) error {
+	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
+		return cause
+	}
 	if errors.Is(cause, io.EOF) {
 		cause = io.ErrUnexpectedEOF // so that no caller takes it for the end of the rows
 	}

@@ -3,13 +3,14 @@ package table
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"regexp"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/orient/orient/internal/setting"
 )
 
 var (
@@ -35,7 +36,7 @@ func (t *Table) openText(format string, opts Options) error {
 	case "libsvm":
 		err = t.openLIBSVM(charset, opts)
 	case "arff":
-		err = t.openARFF(text)
+		err = t.openARFF(text, opts)
 	default:
 		err = t.openDelimited(text, opts)
 	}
@@ -46,7 +47,7 @@ func (t *Table) openText(format string, opts Options) error {
 			t.about = append(t.about, name)
 		}
 		if text.firstLegacy > 0 {
-			t.notef("line %d is not UTF-8 and was read as Windows-1252; if names look wrong, pass --encoding", text.firstLegacy)
+			t.notef("line %d is not UTF-8 and was read as Windows-1252; if names look wrong, pass `encoding`", text.firstLegacy)
 		}
 	}
 	return err
@@ -55,7 +56,7 @@ func (t *Table) openText(format string, opts Options) error {
 // CheckEncoding returns an error unless name is an encoding's label on the web.
 func CheckEncoding(name string) error {
 	if _, err := htmlindex.Get(name); err != nil {
-		return fmt.Errorf("--encoding %q is unknown; try utf-8, utf-16le, windows-1251, shift_jis or gbk", name)
+		return setting.Errorf("`encoding` %q is unknown; try utf-8, utf-16le, windows-1251, shift_jis or gbk", name)
 	}
 	return nil
 }
@@ -111,9 +112,9 @@ func textFormat(text *lines) (string, error) {
 	}
 	switch {
 	case controls > 2+size/32:
-		return "", errors.New("this is not text, nor xlsx, Parquet or npz; if it is text in a rare encoding, pass --encoding")
+		return "", errors.New("this is not text, nor xlsx, Parquet or npz; if it is text in a rare encoding, pass `encoding`")
 	case markupStart.Match(first):
-		return "", errors.New("this looks like JSON, HTML or XML; convert it to CSV or, if it is CSV, pass --format csv")
+		return "", errors.New("this looks like JSON, HTML or XML; convert it to CSV or, if it is CSV, pass `format` csv")
 	case declares, first == nil && size > bufferSize/2:
 		return "arff", nil
 	case looksLikeLIBSVM(first, widest):

@@ -1,4 +1,4 @@
-package table
+package preprocess
 
 import (
 	"math"
@@ -14,7 +14,7 @@ var decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 // checkNumber compares both decimal marks with strconv, bit for bit.
 func checkNumber(t *testing.T, text string) {
 	want, _ := strconv.ParseFloat(text, 32)
-	for n, cell := range map[Notation]string{{}: text, {comma: true}: strings.ReplaceAll(text, ".", ",")} {
+	for n, cell := range map[Notation]string{{}: text, {Comma: true}: strings.ReplaceAll(text, ".", ",")} {
 		got, ok := n.Parse([]byte(cell))
 		if strings.Trim(text, "0123456789+-.eE") != "" {
 			continue

@@ -1,0 +1,77 @@
+package datasets
+
+import (
+	"github.com/orient/orient/datasets/internal/table"
+)
+
+// finishColumns settles what only all the rows can show, and describes the Dataset's columns.
+func (r *reading) finishColumns() error {
+	for j, f := range r.features {
+		if err := r.settleDates(j); err != nil {
+			return err
+		}
+		if r.like == nil && f.kind == table.Text {
+			if err := r.checkText(f); err != nil {
+				return err
+			}
+		}
+	}
+	r.leaveOutIDs()
+	d := r.d
+	for j, f := range r.features {
+		if r.like == nil {
+			r.chooseEncoding(j)
+		}
+		if f.kind == table.Text {
+			f.Categories = f.words.names
+		}
+		if f.Precise {
+			d.exact[f.Name] = padded(f.exact, d.X.Rows)
+		}
+		d.Columns = append(d.Columns, f.Column)
+	}
+	return nil
+}
+
+// chooseEncoding decides how a feature of a training file becomes inputs.
+// That is done here, and not by Fit, so that all subsets of the rows have the same inputs.
+func (r *reading) chooseEncoding(j int) {
+	f, x := r.features[j], r.d.X
+	if f.kind == table.Text {
+		moved := f.words.sort()
+		for i := j; i < len(x.Data); i += x.Cols {
+			if !missing(x.Data[i]) {
+				x.Data[i] = float32(moved[int(x.Data[i])])
+			}
+		}
+	}
+	if r.typed {
+		f.Empty = f.missing == x.Rows
+		f.MarksMissing = f.missing > r.emptyRows && !f.Empty
+		f.Precise = f.kind != table.Text && isPrecise(f.exact)
+	}
+}
+
+// finishLabels puts the classes in order, or drops the labels if they are of no use.
+func (r *reading) finishLabels() {
+	d := r.d
+	partly := r.opts.LabelsOptional && r.unlabelled > r.emptyRows
+	if partly {
+		d.notef("the labels are not used, for want of one in %s, the first on %s %d",
+			table.Count(r.unlabelled, "row"), r.Unit, r.firstUnlabelled)
+		if r.like == nil {
+			d.Layout.Ignored = append(d.Layout.Ignored, r.label.Name)
+		}
+	}
+	if r.label == nil || partly || r.like != nil && r.unlabelled == d.X.Rows {
+		r.label, r.unlabelled, d.Labels = nil, 0, nil
+		return
+	}
+	if r.label.words.known == 0 {
+		moved := r.label.words.sort()
+		for row, class := range d.Labels {
+			d.Labels[row] = moved[class]
+		}
+	}
+	d.Label, d.Classes = r.label.Name, r.label.words.names
+}

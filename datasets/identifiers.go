@@ -1,0 +1,125 @@
+package datasets
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/orient/orient/datasets/internal/table"
+)
+
+// fewestIDs is the fewest rows in which it means something that all values differ.
+const fewestIDs = 10
+
+var (
+	// indexName matches what pandas, R and Spark call an unnamed first column when they read it and save it again.
+	indexName = regexp.MustCompile(`^(Unnamed: ?\d+(\.\d+)?|\.\.\.1|_c0|__index_level_\d+__|__null_dask_index__)$`)
+	// idName matches names that can hardly be a measurement's, such as customerID, but not "price index".
+	idName = regexp.MustCompile(`(?i:(^|[^a-z])(id|uid|uuid)$|^id[^a-z]|` +
+		`^(#|index|idx|key|no|nr|(row|s|sr|sl|serial|record)[ ._]*(no|nr|num|number|names?|index)|row)\.?$)|[a-z]I[dD]$`)
+	// nearIDName matches those that often are an ID's.
+	nearIDName = regexp.MustCompile(`(?i)(^|[^a-z])(index|key|no)$|id$|^unnamed`)
+)
+
+// indexColumns returns the columns that only number or name the rows: those that the
+// format sets apart, and a first one that has no name in a header that names the others.
+func (r *reading) indexColumns() []int {
+	index := slices.Clone(r.Index)
+	if !r.typed || r.Names == nil || r.Width < 2 {
+		return index
+	}
+	unnamed := r.Names[0] == "" && r.Names[1] != "" && r.census(r.sampled(0)).distinctFractions == 0
+	for j, name := range r.Names {
+		if j == 0 && unnamed || indexName.MatchString(name) && !slices.Contains(index, j) && r.differs(j) {
+			index = append(index, j)
+		}
+	}
+	return index
+}
+
+// differs reports whether nearly all of a column's first cells are different whole numbers or words.
+func (r *reading) differs(position int) bool {
+	v := r.sampled(position)
+	return 10*len(v.names) >= 9*len(r.Sample) && r.census(v).distinctFractions == 0
+}
+
+// mayLeaveOut reports whether a feature is orient's to judge.
+func (r *reading) mayLeaveOut(f *field) bool {
+	return r.like == nil && r.typed && !r.kept[f.position] && !r.opts.AllColumns
+}
+
+// namesRows reports whether a text column has a different value in nearly every one of so many rows.
+func (f *field) namesRows(rows int) bool {
+	present := rows - f.missing
+	return present >= fewestIDs && 2*present >= rows && 10*len(f.words.names) >= 9*present
+}
+
+// isID reports whether feature j is surely an ID, from which nothing can be learnt about other rows.
+func (r *reading) isID(j int) bool {
+	f := r.features[j]
+	switch {
+	case f.isID:
+		return true
+	case f.kind == table.Text:
+		return f.namesRows(r.d.X.Rows)
+	case f.kind != table.Number || len(r.Sample) < fewestIDs || !idName.MatchString(f.Name) && f.position > 0:
+		return false
+	}
+	return idName.MatchString(f.Name) && r.differs(f.position) || f.position == 0 && r.countsRows(j)
+}
+
+// countsRows reports whether feature j holds 0, 1, 2, ... or 1, 2, 3, ... for longer than a measurement would.
+func (r *reading) countsRows(j int) bool {
+	const fewest = 50
+	x := r.d.X
+	first := x.Row(0)[j]
+	for row := range min(x.Rows, wholeLimit) {
+		if x.Row(row)[j] != first+float32(row) {
+			return false
+		}
+	}
+	return x.Rows >= fewest && (first == 0 || first == 1) && !r.Numbered
+}
+
+// mayBeID reports whether feature j has whole numbers that nearly all differ, and comes first, ascends or is named
+// like an ID. So may a price or a year, and such a column is only pointed out.
+func (r *reading) mayBeID(j int) bool {
+	f, values := r.features[j], r.firstValues(j)
+	if f.kind != table.Number || len(values) < fewestIDs || slices.ContainsFunc(values, isFraction) {
+		return false
+	}
+	named := idName.MatchString(f.Name) || nearIDName.MatchString(f.Name)
+	return (named || slices.IsSorted(values) || f.position == 0 && len(values) >= 100) && r.differs(f.position)
+}
+
+// leaveOutIDs drops the IDs from the features and from the rows, unless nothing would be left.
+func (r *reading) leaveOutIDs() {
+	var left []int
+	var ids []string
+	for j, f := range r.features {
+		if r.mayLeaveOut(f) && r.isID(j) {
+			ids = append(ids, f.Name)
+		} else {
+			left = append(left, j)
+		}
+	}
+	if left == nil { // keep one that was read to its end
+		left = []int{max(slices.IndexFunc(r.features, func(f *field) bool { return !f.isID }), 0)}
+		ids = slices.Delete(ids, left[0], left[0]+1)
+	}
+	if len(ids) == 0 {
+		return
+	}
+	r.noteNames(ids, "left out what looks like an ID, with a different value in nearly every row: %s; `use` keeps it")
+	r.d.Layout.Ignored = append(r.d.Layout.Ignored, ids...)
+	x := &r.d.X
+	for row := range x.Rows {
+		for to, from := range left {
+			x.Data[row*len(left)+to] = x.Data[row*x.Cols+from]
+		}
+	}
+	x.Cols, x.Data = len(left), x.Data[:x.Rows*len(left)]
+	for to, from := range left {
+		r.features[to] = r.features[from]
+	}
+	r.features = r.features[:len(left)]
+}

@@ -1,0 +1,162 @@
+package table
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/mholt/archives"
+
+	"github.com/orient/orient/internal/memory"
+)
+
+// compressions are those that are known by their first bytes.
+var compressions = []struct {
+	name string
+	archives.Compression
+}{
+	{"gzip", archives.Gz{}},
+	{"bzip2", archives.Bz2{}},
+	{"xz", archives.Xz{}},
+	{"zstd", archives.Zstd{DecoderOptions: []zstd.DOption{zstd.WithDecoderConcurrency(1)}}}, // it reads only when asked
+}
+
+// unpack replaces the input by what it holds, if it is compressed, or a zip archive of one file, or both.
+func (in *input) unpack() error {
+	if err := in.checkNotEmpty(); err != nil {
+		return err
+	}
+	if err := in.decompress(); err != nil {
+		return err
+	}
+	if in.startsWith("PK\x03\x04") {
+		return in.unzip()
+	}
+	return nil
+}
+
+func (in *input) checkNotEmpty() error {
+	_, err := in.Peek(1)
+	if errors.Is(err, io.EOF) {
+		return errEmpty
+	}
+	return err
+}
+
+func (in *input) decompress() error {
+	head, _ := in.Peek(16)
+	if !bytes.ContainsFunc(head, isControl) && !bytes.Contains(head, []byte("1AY&SY")) && bytes.HasPrefix(head, []byte("BZh")) {
+		return nil // text that happens to start as bzip2 does
+	}
+	for _, c := range compressions {
+		match, err := c.Match(in.ctx, "", bytes.NewReader(head))
+		if err != nil || !match.ByStream {
+			continue
+		}
+		var packed int64
+		source := in.Reader
+		unpacked, err := c.OpenReader(readerFunc(func(p []byte) (int, error) {
+			n, err := source.Read(p)
+			packed += int64(n)
+			return n, err
+		}))
+		if err != nil {
+			return damaged(c.name, err)
+		}
+		in.replace(c.name, unpacked, &packed)
+		break
+	}
+	return nil
+}
+
+// replace makes the input what a decompressor gives. It has taken *packed bytes so far.
+func (in *input) replace(name string, decompressor io.ReadCloser, packed *int64) {
+	in.cleanups = append(in.cleanups, func() { _ = decompressor.Close() })
+	in.file, in.compression = nil, append(in.compression, name)
+	unpacked := 0.0
+	in.Reader = in.buffer(readerFunc(func(p []byte) (int, error) {
+		n, err := decompressor.Read(p)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return n, damaged(name, err)
+		}
+		unpacked += float64(n)
+		if tooLarge := checkExpansion(*packed, unpacked); tooLarge != nil {
+			return n, tooLarge
+		}
+		return n, err
+	}))
+}
+
+func checkExpansion(packed int64, unpacked float64) error {
+	if unpacked <= max(freeBytes, MaxExpansion*float64(packed)) {
+		return nil
+	}
+	return fmt.Errorf("%s of it decompress to %s, over the limit of %d times; if that is right, store it uncompressed",
+		memory.Format(float64(packed)), memory.Format(unpacked), MaxExpansion)
+}
+
+// archive opens the input as a zip file. Its reader holds each member to its stated size.
+func (in *input) archive() (*zip.Reader, error) {
+	file, err := in.seekable()
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(file, file.Size())
+	if err != nil {
+		return nil, damaged("zip", err)
+	}
+	unpacked := 0.0
+	for _, member := range archive.File {
+		unpacked += float64(member.UncompressedSize64)
+	}
+	return archive, checkExpansion(file.Size(), unpacked)
+}
+
+// archiveFormat names the format that is itself a zip archive, or returns "".
+func archiveFormat(archive *zip.Reader) string {
+	for _, member := range archive.File {
+		if strings.HasPrefix(member.Name, "xl/") || strings.EqualFold(member.Name, "[Content_Types].xml") {
+			return "xlsx"
+		} else if strings.HasSuffix(member.Name, ".npy") {
+			return "npz"
+		}
+	}
+	return ""
+}
+
+// unzip makes the input the only file of a zip archive, unless the archive is itself the table.
+func (in *input) unzip() error {
+	archive, err := in.archive()
+	if err != nil {
+		return err
+	}
+	if in.zipFormat = archiveFormat(archive); in.zipFormat != "" {
+		return nil
+	}
+	members := slices.DeleteFunc(slices.Clone(archive.File), func(member *zip.File) bool {
+		return member.FileInfo().IsDir() || strings.HasPrefix(path.Base(member.Name), ".") // macOS adds such files
+	})
+	if len(members) != 1 {
+		var names []string
+		for _, member := range members {
+			names = append(names, member.Name)
+		}
+		return fmt.Errorf("this zip archive is neither xlsx nor npz, and holds %s (%s); unzip it and name one, or save it as CSV",
+			Count(len(members), "file"), List(names))
+	}
+	member, err := members[0].Open()
+	if err != nil {
+		return damaged("zip", err)
+	}
+	in.replace("zip", member, new(in.file.Size()))
+	if len(in.compression) > 2 { // an archive can be made to hold itself
+		return errors.New("this is an archive within archives; unpack it")
+	}
+	return in.unpack()
+}

@@ -1,0 +1,128 @@
+package table
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/orient/orient/internal/preprocess"
+)
+
+// parquetValues returns a column's kind, and the function that types its values if they are instants or doubles.
+// The function gives the zero Cell for a value that is better written as text.
+func parquetValues(c *parquet.Column, stored Kind) (Kind, func(parquet.Value) preprocess.Cell) {
+	if !c.Leaf() || c.MaxRepetitionLevel() > 0 {
+		return stored, nil
+	}
+	if at := parquetInstant(c.Type()); at != nil {
+		return Instant, func(v parquet.Value) preprocess.Cell {
+			return preprocess.Cell{Kind: preprocess.Instant, Number: preprocess.Seconds(at(v))}
+		}
+	}
+	if c.Type().Kind() != parquet.Double {
+		return stored, nil
+	}
+	return stored, func(v parquet.Value) preprocess.Cell {
+		if math.Abs(v.Double()) <= math.MaxFloat32 { // and not NaN
+			return preprocess.Cell{Kind: preprocess.Number, Number: v.Double()}
+		}
+		return preprocess.Cell{}
+	}
+}
+
+// parquetInstant returns the function that gives a value's time, if the type is a date, a time of day or both.
+func parquetInstant(t parquet.Type) func(parquet.Value) time.Time {
+	const day = 24 * 60 * 60
+	if t.Kind() == parquet.Int96 { // as Spark stores a timestamp: the nanoseconds of a Julian day
+		const julian1970 = 2440588
+		return func(v parquet.Value) time.Time {
+			words := v.Int96()
+			return time.Unix((int64(words[2])-julian1970)*day, int64(words[1])<<32|int64(words[0]))
+		}
+	}
+	if t.LogicalType() == nil {
+		return nil
+	}
+	var unit time.Duration
+	switch logical := t.LogicalType().Value.(type) {
+	case *format.DateType:
+		return func(v parquet.Value) time.Time { return time.Unix(int64(v.Int32())*day, 0) }
+	case *format.TimeType:
+		unit = logical.Unit.Value.Duration()
+	case *format.TimestampType:
+		unit = logical.Unit.Value.Duration()
+	default:
+		return nil
+	}
+	perSecond := int64(time.Second / unit)
+	return func(v parquet.Value) time.Time {
+		ticks := v.Int64()
+		if v.Kind() == parquet.Int32 {
+			ticks = int64(v.Int32())
+		}
+		return time.Unix(ticks/perSecond, ticks%perSecond*int64(unit))
+	}
+}
+
+// parquetType returns a column's kind and the function that appends one of its values as text, if it has any.
+func parquetType(c *parquet.Column) (Kind, func([]byte, parquet.Value) []byte) {
+	if !c.Leaf() || c.MaxRepetitionLevel() > 0 {
+		return Unreadable, nil
+	}
+	if logical := c.Type().LogicalType(); logical != nil {
+		switch logical := logical.Value.(type) {
+		case *format.NullType:
+			return Undeclared, nil
+		case *format.DecimalType:
+			return Number, func(b []byte, v parquet.Value) []byte { return appendDecimal(b, v, int(logical.Scale)) }
+		case *format.Float16Type:
+			return Number, func(b []byte, v parquet.Value) []byte {
+				return appendHalf(b, binary.LittleEndian.Uint16(v.ByteArray()))
+			}
+		case *format.IntType:
+			if !logical.IsSigned {
+				mask := ^uint64(0) >> (64 - min(uint8(logical.BitWidth), 64))
+				return Number, func(b []byte, v parquet.Value) []byte { return strconv.AppendUint(b, v.Uint64()&mask, 10) }
+			}
+		}
+	}
+	switch c.Type().Kind() {
+	case parquet.Boolean:
+		return Text, func(b []byte, v parquet.Value) []byte { return appendBool(b, v.Boolean()) }
+	case parquet.Int32:
+		return Number, func(b []byte, v parquet.Value) []byte { return strconv.AppendInt(b, int64(v.Int32()), 10) }
+	case parquet.Int64:
+		return Number, func(b []byte, v parquet.Value) []byte { return strconv.AppendInt(b, v.Int64(), 10) }
+	case parquet.Float:
+		return Number, func(b []byte, v parquet.Value) []byte { return appendFloat(b, float64(v.Float()), 32) }
+	case parquet.Double:
+		return Number, func(b []byte, v parquet.Value) []byte { return appendFloat(b, v.Double(), 64) }
+	case parquet.ByteArray:
+		return Undeclared, func(b []byte, v parquet.Value) []byte { return append(b, v.ByteArray()...) }
+	}
+	return Unreadable, nil
+}
+
+// appendDecimal writes an integer divided by 10^scale. As bytes, the integer is big-endian two's complement.
+func appendDecimal(b []byte, v parquet.Value, scale int) []byte {
+	n := new(big.Int)
+	switch v.Kind() {
+	case parquet.Int32:
+		n.SetInt64(int64(v.Int32()))
+	case parquet.Int64:
+		n.SetInt64(v.Int64())
+	default:
+		raw := v.ByteArray()
+		if n.SetBytes(raw); len(raw) > 0 && raw[0] >= 0x80 {
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+		}
+	}
+	x, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", n, -scale), 64)
+	return appendFloat(b, x, 64)
+}
