@@ -29,7 +29,11 @@ func Compare(ctx context.Context, data Data, s Settings, architectures ...string
 	if err := j.useDevice(ctx); err != nil {
 		return nil, err
 	}
-	p, err := data.problem(ctx, j.reading(), nil)
+	reading := j.reading()
+	if len(candidates) > 0 {
+		reading = candidates[0].reading() // whose architecture may choose the columns
+	}
+	p, err := data.problem(ctx, reading, nil)
 	if err != nil {
 		return nil, err
 	}

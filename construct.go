@@ -60,7 +60,9 @@ func (s Settings) constructOrExtend(ctx context.Context, data Data) (*datasets.P
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := data.problem(ctx, s.reading(), old.Schema)
+	reading := s.reading()
+	reading.NewLabels = true
+	p, err := data.problem(ctx, reading, old.Schema)
 	if err != nil {
 		return nil, nil, err
 	}

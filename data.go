@@ -2,6 +2,7 @@ package orient
 
 import (
 	"context"
+	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/progress"
@@ -60,7 +61,11 @@ func (s Source) rows(ctx context.Context, o datasets.Options, like *datasets.Sch
 
 func noteData(ctx context.Context, d *datasets.Dataset) {
 	for _, note := range d.Notes {
-		progress.Notef(ctx, "%s: %s", d.Source, note)
+		if slices.Contains(d.Warnings, note) {
+			progress.Warnf(ctx, "%s: %s", d.Source, note)
+		} else {
+			progress.Notef(ctx, "%s: %s", d.Source, note)
+		}
 	}
 }
 
@@ -91,11 +96,15 @@ func (p Problem) rows(context.Context, datasets.Options, *datasets.Schema) (*dat
 
 // reading returns the settings that say how to read a file.
 func (s Settings) reading() datasets.Options {
-	return datasets.Options{
-		Test: s.Test, Label: s.Label, Ignore: s.Ignore, Text: s.Text, Missing: s.Missing,
+	o := datasets.Options{
+		Test: s.Test, Label: s.Label, Ignore: s.Ignore, Use: s.Use, Text: s.Text, Missing: s.Missing,
 		Format: s.Format, Delimiter: s.Delimiter, Decimal: s.Decimal, Quote: s.Quote, Encoding: s.Encoding,
-		Header: s.Header, NoHeader: s.NoHeader, Skip: s.Skip, Sheet: s.Sheet, Stdin: s.Stdin,
+		Header: s.Header, NoHeader: s.NoHeader, Skip: s.Skip, Sheet: s.Sheet, Dates: s.Dates, Stdin: s.Stdin,
 	}
+	if a := s.architecture(); len(a) > 0 {
+		o.Inputs = a[0]
+	}
+	return o
 }
 
 // readingUnlabelled is for the jobs that can do without labels, and so keep the rows that lack one.

@@ -19,17 +19,21 @@ type DataSummary struct {
 	Clusters  int             `json:"clusters,omitempty"` // of a generated problem, as are Planes and Margin
 	Planes    int             `json:"planes,omitempty"`
 	Margin    float64         `json:"margin,omitempty"`
+	Inputs    int             `json:"inputs"` // of a network, with one for each category and each mark of a missing value
 	Notes     []string        `json:"notes"`
 	Warnings  []string        `json:"warnings"`
 }
 
-// ColumnSummary describes a feature, whose Type is "text", with Categories, or "number", with a NumberRange.
+// ColumnSummary describes a feature, whose Type is "text", with Categories, or "number" or "instant", with
+// a NumberRange. That of instants is in seconds since 1970.
 type ColumnSummary struct {
 	Name       string   `json:"name"`
 	Type       string   `json:"type"`
 	Missing    int      `json:"missing"`
 	Categories []string `json:"categories,omitempty"`
 	*NumberRange
+
+	span string // in place of the NumberRange, where that would not show the values well
 }
 
 // NumberRange is the spread of a column of numbers.
@@ -56,7 +60,7 @@ func Describe(ctx context.Context, data Data, s Settings) (*DataSummary, error) 
 		return nil, err
 	}
 	r := &DataSummary{
-		Rows: d.X.Rows, Features: d.X.Cols, Label: d.Label, ClassRows: d.Counts(),
+		Rows: d.X.Rows, Features: d.X.Cols, Inputs: d.Inputs(), Label: d.Label, ClassRows: d.Counts(),
 		Classes: append([]string{}, d.Classes...), Notes: append([]string{}, d.Notes...), Warnings: j.warnings.List(),
 	}
 	if p.Test != nil {
@@ -69,6 +73,12 @@ func Describe(ctx context.Context, data Data, s Settings) (*DataSummary, error) 
 		c := ColumnSummary{Name: d.Columns[i].Name, Type: "text", Missing: of.Missing, Categories: d.Columns[i].Categories}
 		if c.Categories == nil {
 			c.Type = "number"
+			if d.Columns[i].Instants {
+				c.Type = "instant"
+			}
+			if column := d.Columns[i]; column.Instants || column.Precise {
+				c.span = column.Format(of.Min) + " to " + column.Format(of.Max)
+			}
 			c.NumberRange = &NumberRange{float32(of.Min), float32(of.Max), float32(of.Mean), float32(of.Deviation)}
 		}
 		r.Missing += of.Missing
@@ -84,7 +94,11 @@ func (r *DataSummary) String() string {
 		if r.TestRows > 0 {
 			fmt.Fprintf(w, "test rows\t%d\n", r.TestRows)
 		}
-		fmt.Fprintf(w, "features\t%d\nclasses\t%d\n", r.Features, len(r.Classes))
+		fmt.Fprintf(w, "features\t%d\n", r.Features)
+		if r.Inputs != r.Features {
+			fmt.Fprintf(w, "inputs\t%d\n", r.Inputs)
+		}
+		fmt.Fprintf(w, "classes\t%d\n", len(r.Classes))
 		if r.Clusters > 0 {
 			fmt.Fprintf(w, "clusters\t%d\n", r.Clusters)
 		}
@@ -119,6 +133,9 @@ func (r *DataSummary) writeLists(w io.Writer) {
 func (c ColumnSummary) values() string {
 	if c.NumberRange == nil {
 		return listOf(c.Categories, 5)
+	}
+	if c.span != "" {
+		return c.span
 	}
 	return fmt.Sprintf("%.6g to %.6g, mean %.4g, deviation %.4g", c.Min, c.Max, c.Mean, c.Deviation)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
+	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/atomicfile"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models/onnx"
@@ -13,6 +15,7 @@ import (
 // Export is the result of [Model.Export].
 type Export struct {
 	Inputs   []string `json:"inputs"` // the columns of the ONNX model's one input
+	Type     string   `json:"type"`   // of that input: "float32" or "float64"
 	Outputs  []string `json:"outputs"`
 	Warnings []string `json:"warnings"`
 }
@@ -20,7 +23,8 @@ type Export struct {
 // Export writes a classifier or an autoencoder, with its preprocessing, to an ONNX file.
 func (m *Model) Export(ctx context.Context, path string) (*Export, error) {
 	ctx, warnings := progress.Collect(ctx)
-	r := &Export{Inputs: m.Schema().Inputs(), Outputs: []string{"scores"}}
+	schema := m.Schema()
+	r := &Export{Inputs: schema.Inputs()[:schema.Features()], Type: "float32", Outputs: []string{"scores"}}
 	var write func(io.Writer) error
 	switch {
 	case m.Classifier != nil:
@@ -37,9 +41,16 @@ func (m *Model) Export(ctx context.Context, path string) (*Export, error) {
 	if err := atomicfile.Write(path, write); err != nil {
 		return nil, err
 	}
-	if len(r.Inputs) != len(m.Schema().Columns) {
+	if len(r.Inputs) != len(schema.Columns) {
 		progress.Notef(ctx, "the model has text columns; "+
 			"give the ONNX model a 0 or 1 for each category, in the order of its features")
+	}
+	if slices.ContainsFunc(schema.Columns, func(c datasets.Column) bool { return c.Instants }) {
+		progress.Notef(ctx, "the model has columns of dates or times; give the ONNX model their seconds since 1970 UTC")
+	}
+	if onnx.TakesFloat64(schema) {
+		r.Type = "float64"
+		progress.Notef(ctx, "the ONNX model's features are float64, as float32 would lose the differences in a column")
 	}
 	r.Warnings = warnings.List()
 	return r, nil

@@ -37,7 +37,7 @@ func begin(ctx context.Context, s Settings) (context.Context, *job, error) {
 // The outputs are the names of the settings whose files the job writes.
 func (s Settings) checkOutputs(data Data, outputs ...string) error {
 	source, _ := data.(Source)
-	if err := setting.CheckFiles(s.Get, outputs, string(source)); err != nil {
+	if err := setting.CheckFiles(s.Get, s.Stdin, outputs, string(source)); err != nil {
 		return err
 	}
 	for _, name := range outputs {

@@ -3,15 +3,16 @@ package orient
 import (
 	"encoding/json"
 	"errors"
-	"os"
+	"io"
 
+	"github.com/orient/orient/internal/atomicfile"
 	"github.com/orient/orient/models/train"
 )
 
 // metricsFile gets a line of JSON for each epoch, unless its path is empty.
 type metricsFile struct {
 	path string
-	file *os.File
+	file io.WriteCloser
 	err  error
 }
 
@@ -24,7 +25,7 @@ func (m *metricsFile) record(e train.Epoch) {
 // open waits for something to write, so that a run that is refused leaves the old file.
 func (m *metricsFile) open() bool {
 	if m.path != "" && m.file == nil && m.err == nil {
-		m.file, m.err = os.Create(m.path)
+		m.file, m.err = atomicfile.Create(m.path)
 	}
 	return m.file != nil && m.err == nil
 }

@@ -18,11 +18,13 @@ type Settings struct {
 	Test      string    `help:"a <FILE> of test rows"`
 	Label     string    `help:"the class <COLUMN>: a name, a number from 1, or none (default the last, or the model's)"`
 	Ignore    []string  `help:"<COLUMNS> to drop, by name or number"`
+	Use       []string  `help:"<COLUMNS> to keep although they look like an index or an ID"`
 	Text      []string  `help:"<COLUMNS> to read as categories even if they hold numbers"`
 	Missing   []string  `help:"further <WORDS> that mark a missing value, such as -999"`
 	Format    string    `help:"the <FORMAT>: csv, arff, libsvm, xlsx, parquet, npz or npy (default detected)"`
 	Delimiter string    `help:"the <MARK> between cells: comma, semicolon, tab, space or a character (default detected)"`
 	Decimal   string    `help:"the decimal <MARK>: point or comma (default detected)"`
+	Dates     string    `help:"the <ORDER> in dates such as 02/03/2024: day-first or month-first (default detected)"`
 	Quote     string    `help:"the <KIND> of quotes round cells: double, single or none (default either)"`
 	Encoding  string    `help:"the text's <ENCODING>, such as shift_jis (default UTF-8, UTF-16 or Windows-1252)"`
 	Header    bool      `help:"the first row names the columns (default detected)"`

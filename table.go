@@ -43,7 +43,12 @@ func (t Table) problem(ctx context.Context, o datasets.Options, like *datasets.S
 	if t.Test == nil {
 		return p, nil
 	}
-	test, err := t.Test.dataset("the test table", &datasets.Schema{Columns: rows.Columns})
+	if like == nil {
+		if like, err = datasets.Fit(rows, datasets.Raw); err != nil {
+			return nil, err
+		}
+	}
+	test, err := t.Test.dataset(ctx, "the test table", like)
 	if err != nil {
 		return nil, err
 	}
@@ -51,28 +56,39 @@ func (t Table) problem(ctx context.Context, o datasets.Options, like *datasets.S
 	return p, nil
 }
 
-func (t Table) rows(_ context.Context, o datasets.Options, like *datasets.Schema) (*datasets.Dataset, error) {
+func (t Table) rows(ctx context.Context, o datasets.Options, like *datasets.Schema) (*datasets.Dataset, error) {
 	if o.Label != "" || len(o.Ignore)+len(o.Text)+len(o.Missing) > 0 {
 		return nil, setting.Errorf("`label`, `ignore`, `text` and `missing` are for a Source; a Table is used as it is")
 	}
-	return t.dataset("the table", like)
+	d, err := t.dataset(ctx, "the table", like)
+	if err != nil || like != nil {
+		return d, err
+	}
+	d = d.WithInputs(o.Inputs)
+	noteData(ctx, d)
+	return d, nil
 }
 
-func (t Table) dataset(name string, like *datasets.Schema) (*datasets.Dataset, error) {
-	x, err := matrixOf(t.Rows)
+func (t Table) dataset(ctx context.Context, name string, like *datasets.Schema) (*datasets.Dataset, error) {
+	x, err := gridOf(t.Rows)
+	if err == nil && x.height*x.width == 0 {
+		err = errors.New("it holds no numbers")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	names := t.columnNames(x.Cols, like)
-	if len(names) != x.Cols {
-		return nil, fmt.Errorf("%s has %d numbers in a row, for the %d columns %s", name, x.Cols, len(names), nameList(names))
+	names := t.columnNames(x.width, like)
+	if len(names) != x.width {
+		return nil, fmt.Errorf("%s has %d numbers in a row, for the %d columns %s", name, x.width, len(names), nameList(names))
 	}
-	d := &datasets.Dataset{Source: name, Columns: numberColumns(names), X: x}
-	d.Layout = datasets.Layout{Header: true, Fields: names}
+	d, err := datasets.FromNumbers(name, names, x.height, x.at, like)
+	if err != nil {
+		return nil, err
+	}
 	if t.Labels != nil {
 		d.Label = "class"
 		d.Layout.Fields = append(names, d.Label)
-		d.Classes, d.Labels, err = classesOf(t.Labels, x.Rows)
+		d.Classes, d.Labels, err = classesOf(t.Labels, x.height)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -80,6 +96,7 @@ func (t Table) dataset(name string, like *datasets.Schema) (*datasets.Dataset, e
 	if len(slices.Compact(slices.Sorted(slices.Values(d.Layout.Fields)))) < len(d.Layout.Fields) {
 		return nil, fmt.Errorf("%s has two columns of one name among %s; rename one", name, nameList(d.Layout.Fields))
 	}
+	noteData(ctx, d)
 	return d, nil
 }
 
@@ -99,53 +116,42 @@ func (t Table) columnNames(width int, like *datasets.Schema) (names []string) {
 	return names
 }
 
-// matrixOf copies the Rows of a Table.
-func matrixOf(rows any) (datasets.Matrix, error) {
-	switch x := rows.(type) {
-	case [][]float32:
-		return copySlices(x)
-	case [][]float64:
-		return copySlices(x)
-	case mat.Matrix:
-		height, width := x.Dims()
-		return copyCells(height, width, x.At)
-	case tensor.Tensor:
-		if x.Dims() != 2 || x.Dtype() != tensor.Float32 && x.Dtype() != tensor.Float64 {
-			return datasets.Matrix{}, fmt.Errorf("a tensor must be a matrix of floats, not %v of %v", x.Shape(), x.Dtype())
-		}
-		return copyCells(x.Shape()[0], x.Shape()[1], func(i, j int) float64 {
-			cell, _ := x.At(i, j) // fails only outside the shape
-			return reflect.ValueOf(cell).Float()
-		})
-	}
-	return datasets.Matrix{}, fmt.Errorf("its Rows are a %T; give a [][]float32, [][]float64, matrix or tensor", rows)
+// grid is the Rows of a Table, whatever their type.
+type grid struct {
+	height, width int
+	at            func(i, j int) float64
 }
 
-func copySlices[T float32 | float64](rows [][]T) (datasets.Matrix, error) {
+func gridOf(rows any) (grid, error) {
+	switch x := rows.(type) {
+	case [][]float32:
+		return gridOfSlices(x)
+	case [][]float64:
+		return gridOfSlices(x)
+	case mat.Matrix:
+		height, width := x.Dims()
+		return grid{height, width, x.At}, nil
+	case tensor.Tensor:
+		if x.Dims() != 2 || x.Dtype() != tensor.Float32 && x.Dtype() != tensor.Float64 {
+			return grid{}, fmt.Errorf("a tensor must be a matrix of floats, not %v of %v", x.Shape(), x.Dtype())
+		}
+		return grid{x.Shape()[0], x.Shape()[1], func(i, j int) float64 {
+			cell, _ := x.At(i, j) // fails only outside the shape
+			return reflect.ValueOf(cell).Float()
+		}}, nil
+	}
+	return grid{}, fmt.Errorf("its Rows are a %T; give a [][]float32, [][]float64, matrix or tensor", rows)
+}
+
+func gridOfSlices[T float32 | float64](rows [][]T) (grid, error) {
 	width := 0
 	for i, row := range rows {
 		if i > 0 && len(row) != width {
-			return datasets.Matrix{}, fmt.Errorf("row %d has %d numbers, and the first has %d", i+1, len(row), width)
+			return grid{}, fmt.Errorf("row %d has %d numbers, and the first has %d", i+1, len(row), width)
 		}
 		width = len(row)
 	}
-	return copyCells(len(rows), width, func(i, j int) float64 { return float64(rows[i][j]) })
-}
-
-func copyCells(height, width int, at func(i, j int) float64) (datasets.Matrix, error) {
-	x := datasets.NewMatrix(height, width)
-	if len(x.Data) == 0 {
-		return x, errors.New("it holds no numbers")
-	}
-	for k := range x.Data {
-		i, j := k/width, k%width
-		value := at(i, j)
-		if math.Abs(value) > math.MaxFloat32 {
-			return x, fmt.Errorf("row %d, column %d is infinite or beyond 3.4e38; mend it, or make it NaN", i+1, j+1)
-		}
-		x.Data[k] = float32(value)
-	}
-	return x, nil
+	return grid{len(rows), width, func(i, j int) float64 { return float64(rows[i][j]) }}, nil
 }
 
 // classesOf returns the distinct Labels of a Table in order, and each row's index among them.

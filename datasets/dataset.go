@@ -118,6 +118,9 @@ func (d *Dataset) Labelled() *Dataset {
 	return s
 }
 
+// Inputs returns how many inputs a Schema fitted to d has.
+func (d *Dataset) Inputs() int { return (&Schema{Columns: d.Columns}).Width() }
+
 // Counts returns the number of rows in each class.
 func (d *Dataset) Counts() []int {
 	counts := make([]int, len(d.Classes))

@@ -53,20 +53,18 @@ func readTraining(ctx context.Context, source string, opts Options) (*Dataset, e
 	if err != nil {
 		return nil, err
 	}
-	if d = d.WithInputs(opts.Inputs); d.width() == opts.Inputs {
+	if d = d.WithInputs(opts.Inputs); d.Inputs() == opts.Inputs {
 		return d, nil
 	}
 	opts.opened, opts.untyped = in.second(), true
 	old, err := read(ctx, source, opts, nil)
-	if err != nil || old.width() != opts.Inputs {
+	if err != nil || old.Inputs() != opts.Inputs {
 		return d, ctx.Err() // the caller will say that the network does not fit
 	}
 	old.notef("`arch` has %d inputs, which fits only the columns of format 1, so those are used: an index or ID "+
-		"is a feature, and dates and gaps are not known as such; today's columns make %d", opts.Inputs, d.width())
+		"is a feature, and dates and gaps are not known as such; today's columns make %d", opts.Inputs, d.Inputs())
 	return old, nil
 }
-
-func (d *Dataset) width() int { return (&Schema{Columns: d.Columns}).Width() }
 
 // twice is a source that may be read a second time. One that cannot be rewound is copied as it is first read.
 type twice struct {

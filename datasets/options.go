@@ -33,6 +33,8 @@ type Options struct {
 	// LabelsOptional is for work that can do without labels. Every row is then
 	// kept, and a file in which any row lacks its label is read as having none.
 	LabelsOptional bool
+	// NewLabels is for work that adds classes to a model, so that a label not seen in training is no warning.
+	NewLabels bool
 	// Sample is for work that need not hold every row. Where a generated problem has more than 2^20 training
 	// or test rows, their Dataset is then a sample, and its Whole makes the rest.
 	Sample bool

@@ -120,6 +120,9 @@ func (r *reading) run(ctx context.Context) error {
 			return fmt.Errorf("column %s holds neither numbers nor text; drop it with `ignore`", table.Quote(f.Name))
 		}
 	}
+	if err := r.checkUnitsRow(); err != nil {
+		return err
+	}
 	if err := r.readRows(ctx); err != nil {
 		return err
 	}
@@ -129,6 +132,24 @@ func (r *reading) run(ctx context.Context) error {
 	r.finishLabels()
 	r.addNotes()
 	return nil
+}
+
+// checkUnitsRow refuses a first row of nothing but dashes, which would otherwise pass for missing values.
+func (r *reading) checkUnitsRow() error {
+	first := &r.Sample[0]
+	var dash []byte
+	for j, cell := range first.Cells {
+		if first.HasValue(j) || len(cell) > 0 && (!preprocess.IsPlaceholder(cell) || preprocess.IsMissingText(cell)) {
+			return nil
+		} else if len(cell) > 0 && !r.missingWords.Spell(cell) {
+			dash = cell
+		}
+	}
+	if dash == nil || r.Names == nil || r.Width == 1 || r.opts.Format1 {
+		return nil
+	}
+	return fmt.Errorf("%s %d holds only %s, and could be a row of units; delete it or, if it is data, pass `missing`=%[3]s",
+		r.Unit, first.Line, table.Quote(dash))
 }
 
 func (r *reading) readRows(ctx context.Context) error {

@@ -3,7 +3,6 @@ package datasets
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/orient/orient/datasets/internal/table"
 	"github.com/orient/orient/internal/preprocess"
@@ -34,26 +33,28 @@ func (r *reading) warnUnseen() {
 		return
 	}
 	say, v := r.d.warnf, r.label.words
-	if r.opts.LabelsOptional {
+	if r.opts.LabelsOptional || r.opts.NewLabels {
 		say = r.d.notef
 	}
 	say("column %s has labels not seen in training in %s, for which the model has no class: %s",
 		table.Quote(r.label.Name), table.Count(v.unseenRows(), "row"), table.List(v.unseen()))
 }
 
-// warnFar points out the columns of d, which are those of s, that have values far outside their training range.
+// warnFar points out the columns of d that have values far outside their training range.
 func (s *Schema) warnFar(d *Dataset) {
-	if len(s.Scale) != s.Width() || len(s.Shift) != len(s.Scale) { // built by hand, for reading alone
-		return
+	sources, err := s.findSources(d)
+	if err != nil || len(s.Scale) != s.Width() || len(s.Shift) != len(s.Scale) {
+		return // Encode will refuse the columns, or s was built by hand for reading alone
 	}
-	encoder, exact := preprocess.NewEncoder(s.stored()), d.exactValues()
-	usual, far, first := make([]preprocess.Range, d.X.Cols), make([]int, d.X.Cols), make([]int, d.X.Cols)
+	encoder := preprocess.NewEncoder(s.stored())
+	usual, far, first := make([]preprocess.Range, len(sources)), make([]int, len(sources)), make([]int, len(sources))
 	for j := range usual {
 		usual[j] = encoder.Usual(j)
 	}
+	value := func(row, j int) float64 { return refine(d.X.Row(row)[sources[j].column], sources[j].exact, row) }
 	for row := d.X.Rows - 1; row >= 0; row-- {
-		for j, stored := range d.X.Row(row) {
-			if x := refine(stored, exact[j], row); x < usual[j].Min || x > usual[j].Max {
+		for j := range sources {
+			if x := value(row, j); x < usual[j].Min || x > usual[j].Max {
 				far[j], first[j] = far[j]+1, row
 			}
 		}
@@ -63,32 +64,21 @@ func (s *Schema) warnFar(d *Dataset) {
 		if far[j] == 0 {
 			continue
 		}
-		if names = append(names, c.Name); len(names) > mostWarnings {
+		names = append(names, c.Name)
+		if len(names) > mostWarnings {
 			continue
 		}
 		trained := ""
 		if c.Range != nil {
-			trained = fmt.Sprintf(" (%s to %s)", spell(c, c.Range.Min), spell(c, c.Range.Max))
+			trained = fmt.Sprintf(" (%s to %s)", c.Format(c.Range.Min), c.Format(c.Range.Max))
 		}
-		example := refine(d.X.Row(first[j])[j], exact[j], first[j])
 		d.warnf("column %s is far outside its training range%s in %s, such as %s in row %d; "+
 			"check its units, as the answers there are guesses",
-			table.Quote(c.Name), trained, table.Count(far[j], "row"), spell(c, example), first[j]+1)
+			table.Quote(c.Name), trained, table.Count(far[j], "row"), c.Format(value(first[j], j)), first[j]+1)
 	}
 	if len(names) > mostWarnings {
 		d.warnf("more columns are far outside their training range: %s", table.List(names[mostWarnings:]))
 	}
-}
-
-// spell writes a value of a column of numbers or instants so that it reads back the same.
-func spell(c Column, x float64) string {
-	switch {
-	case c.Instants:
-		return string(preprocess.Cell{Kind: preprocess.Instant, Number: x}.AppendText(nil))
-	case c.Precise:
-		return strconv.FormatFloat(x, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(x, 'g', -1, 32)
 }
 
 // checkKnownLabels refuses rows of which none has a label that the model can predict.

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+	"strconv"
 
 	"github.com/orient/orient/internal/preprocess"
 	"github.com/orient/orient/internal/progress"
@@ -19,6 +20,17 @@ func SafeCell(text string) string {
 		return "'" + text
 	}
 	return text
+}
+
+// Format writes a value of a column of numbers or instants so that it reads back the same.
+func (c Column) Format(x float64) string {
+	switch {
+	case c.Instants:
+		return string(preprocess.Cell{Kind: preprocess.Instant, Number: x}.AppendText(nil))
+	case c.Precise:
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'g', -1, 32)
 }
 
 // WriteCSV writes d with a header and the class last. Numbers read back exactly.
@@ -67,7 +79,7 @@ func (d *Dataset) writeRows(ctx context.Context, out *csv.Writer, record []strin
 			case len(categories) > 0:
 				record[j] = SafeCell(categories[int(x)])
 			default:
-				record[j] = spell(d.Columns[j], refine(x, exact[j], row))
+				record[j] = d.Columns[j].Format(refine(x, exact[j], row))
 			}
 		}
 		if d.Labels != nil {

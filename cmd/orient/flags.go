@@ -16,7 +16,7 @@ import (
 
 // Settings that several commands take together.
 const (
-	readingFlags   = " label ignore text missing format delimiter decimal quote encoding header no-header skip sheet "
+	readingFlags   = " label ignore use text missing format delimiter decimal dates quote encoding header no-header skip sheet "
 	deviceFlags    = " device threads kernels tf32 no-cublas "
 	optimizerFlags = " epochs batch optimizer momentum weight-decay seed "
 	// oneRunFlags are for the commands that train one network and keep it.
@@ -87,7 +87,7 @@ func checkFlags(cmd *cobra.Command, args []string) error {
 		return flag.Value.String()
 	}
 	outputs := []string{"out", "test-out", "planes-out", "report", "metrics", "checkpoint", "dot", "mosaic"}
-	return cmp.Or(err, setting.CheckFiles(file, outputs, args...))
+	return cmp.Or(err, setting.CheckFiles(file, cmd.InOrStdin(), outputs, args...))
 }
 
 // checkWritable finds a bad output file before any work is done. Empty paths are flags not given.

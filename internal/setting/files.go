@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -8,7 +9,8 @@ import (
 // CheckFiles refuses to write two outputs to one file, or any over a file that is read. The outputs are names of
 // settings, and get returns a setting's text. The files read are the given ones, and those of `test`, `planes` and
 // `from`; but a model given by `from` may be replaced by its successor.
-func CheckFiles(get func(name string) string, outputs []string, read ...string) error {
+// A file named - is stdin, or os.Stdin if that is nil.
+func CheckFiles(get func(name string) string, stdin io.Reader, outputs []string, read ...string) error {
 	written := map[string]string{}
 	for _, output := range outputs {
 		path := get(output)
@@ -23,6 +25,9 @@ func CheckFiles(get func(name string) string, outputs []string, read ...string) 
 			inputs = append(inputs, get("from"))
 		}
 		for _, input := range inputs {
+			if input == "-" && isOpenAs(stdin, path) {
+				return Errorf("`%s` would replace %s, which is this command's standard input; name another file", output, path)
+			}
 			if SameFile(input, path) {
 				return Errorf("`%s` would replace %s, which this command reads; name another file", output, input)
 			}
@@ -33,6 +38,19 @@ func CheckFiles(get func(name string) string, outputs []string, read ...string) 
 		written[resolved(path)] = output
 	}
 	return nil
+}
+
+// isOpenAs reports whether stdin reads the file at path.
+func isOpenAs(stdin io.Reader, path string) bool {
+	file, isFile := stdin.(*os.File)
+	if stdin == nil {
+		file = os.Stdin
+	} else if !isFile {
+		return false
+	}
+	open, err := file.Stat()
+	named, _ := os.Stat(path)
+	return err == nil && named != nil && open.Mode().IsRegular() && os.SameFile(open, named)
 }
 
 // resolved spells a path one way, whether or not its file exists yet.
