@@ -1,51 +1,24 @@
-// Command finetune writes down a network's weights from the clusters of a
-// table, and then fine-tunes them. Its argument is the table's file.
+// Command finetune writes down a network's weights from the clusters of a table, and then fine-tunes them.
+// It makes the same model as:
+//
+//	orient train examples/iris.csv --init soft --validation 0.3 --out finetune.safetensors
 package main
 
 import (
 	"context"
 	"fmt"
 	"log"
-	"os"
 
-	"github.com/orient/orient/datasets"
-	"github.com/orient/orient/graph/cpu"
-	"github.com/orient/orient/models/orientation"
-	"github.com/orient/orient/models/train"
+	"github.com/orient/orient"
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("give a table, such as examples/iris.csv")
-	}
-	if err := run(context.Background(), os.Args[1]); err != nil {
+	settings := orient.Settings{Init: "soft", Validation: new(0.3), Out: "finetune.safetensors"}
+	r, err := orient.Train(context.Background(), orient.Source("examples/iris.csv"), settings)
+	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func run(ctx context.Context, table string) error {
-	problem, err := datasets.Open(ctx, table, datasets.Options{})
-	if err != nil {
-		return err
-	}
-	kept, held := problem.Train.Split(0.3, 1)
-	rows, unseen := problem.Train.Subset(kept), problem.Train.Subset(held)
-
-	model, err := orientation.Soft{Seed: 1}.Classifier(ctx, rows)
-	if err != nil {
-		return err
-	}
-	before, err := model.Accuracy(ctx, cpu.Backend{}, unseen)
-	if err != nil {
-		return err
-	}
-	if _, err := train.Classifier(ctx, model, rows, nil, orientation.FromSoft(model.Network, len(kept))); err != nil {
-		return err
-	}
-	after, err := model.Accuracy(ctx, cpu.Backend{}, unseen)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%v on unseen rows: %.1f%% as constructed, %.1f%% fine-tuned\n", model.Network.Architecture(), 100*before, 100*after)
-	return nil
+	constructed, tuned := *r.History[0].ValidationAccuracy, *r.ValidationAccuracy
+	fmt.Printf("%s on held-out rows: %.1f%% as constructed, %.1f%% at the best epoch\n",
+		r.Architecture, 100*constructed, 100*tuned)
 }

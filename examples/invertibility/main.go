@@ -1,5 +1,7 @@
-// Command invertibility squeezes the 4-cube through three units, and tries to
-// prove, before and after training, that no layer merges two of its clusters.
+// Command invertibility squeezes the 4-cube through three units, and tries to prove, before and after training,
+// that no layer merges two of its clusters. It makes the same model as:
+//
+//	orient autoencode cubes:dim=4,levels=1 --arch 4-16-3-16-4 --out invertibility.safetensors
 package main
 
 import (
@@ -7,38 +9,18 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/orient/orient/datasets"
-	"github.com/orient/orient/models"
-	"github.com/orient/orient/models/autoencoder"
+	"github.com/orient/orient"
 )
 
 func main() {
-	if err := run(context.Background()); err != nil {
+	ctx, cube := context.Background(), orient.Source("cubes:dim=4,levels=1")
+	before, err := orient.Autoencode(ctx, cube, orient.Settings{Arch: "4-16-3-16-4", Epochs: new(0)})
+	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func run(ctx context.Context) error {
-	problem, err := datasets.NestedCubes(4, 1).Generate()
+	after, err := orient.Autoencode(ctx, cube, orient.Settings{Arch: "4-16-3-16-4", Out: "invertibility.safetensors"})
 	if err != nil {
-		return err
-	}
-	rows := problem.Train
-	model, err := autoencoder.Random{Architecture: models.Architecture{4, 16, 3, 16, 4}, Seed: 1}.Model(rows)
-	if err != nil {
-		return err
-	}
-	before, err := model.Certify(ctx, rows, 0)
-	if err != nil {
-		return err
-	}
-	if _, err := model.Train(ctx, rows, nil, model.Options(rows.X.Rows)); err != nil {
-		return err
-	}
-	after, err := model.Certify(ctx, rows, 0)
-	if err != nil {
-		return err
+		log.Fatal(err)
 	}
 	fmt.Printf("certified invertible: %t untrained, %t trained\n", before.Invertible, after.Invertible)
-	return nil
 }

@@ -1,55 +1,24 @@
-// Command large trains a nested-cube problem on the best device there is. It
-// disturbs the exact weights first, so that there is something to learn.
+// Command large trains a network on 4,096 nested clusters. It disturbs the exact weights first, so that there is
+// something to learn. It makes the same model as:
+//
+//	orient train cubes:dim=6,levels=2,samples=5,test=2 --perturb 0.25 --epochs 5 --out large.safetensors
 package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"log"
 
-	"github.com/orient/orient/cuda"
-	"github.com/orient/orient/datasets"
-	"github.com/orient/orient/graph/cpu"
-	"github.com/orient/orient/models/orientation"
-	"github.com/orient/orient/models/train"
+	"github.com/orient/orient"
 )
 
 func main() {
-	dim := flag.Int("dim", 6, "dimensions; 8 gives 65,536 clusters")
-	flag.Parse()
-	if err := run(context.Background(), *dim); err != nil {
+	cubes := orient.Source("cubes:dim=6,levels=2,samples=5,test=2") // dim=8 gives 65,536 clusters
+	settings := orient.Settings{Perturb: 0.25, Epochs: new(5), Out: "large.safetensors"}
+	r, err := orient.Train(context.Background(), cubes, settings)
+	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func run(ctx context.Context, dim int) error {
-	cubes := datasets.NestedCubes(dim, 2)
-	cubes.Samples, cubes.Test = 10, 2
-	problem, err := cubes.Generate()
-	if err != nil {
-		return err
-	}
-	model, err := orientation.Exact{}.Classifier(problem)
-	if err != nil {
-		return err
-	}
-	if err := model.Network.Perturb(0.25, 1); err != nil {
-		return err
-	}
-
-	options := train.FromWeights(model.Network)
-	options.OnNotice = func(text string) { log.Print(text) }
-	options.OnEpoch = func(e train.Epoch) { log.Printf("epoch %d, loss %.4f", e.Epoch, *e.Loss) }
-	options.Backend = cuda.Backend{}.Or(cpu.Backend{}, options.OnNotice)
-	if _, err := train.Classifier(ctx, model, problem.Train, nil, options); err != nil {
-		return err
-	}
-
-	accuracy, err := model.Accuracy(ctx, options.Backend, problem.Test)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%v: %.0f%% of the test rows\n", model.Network.Architecture(), 100*accuracy)
-	return nil
+	before, after := *r.InitialTestAccuracy, *r.TestAccuracy
+	fmt.Printf("%s: %.0f%% of the test rows at first, and %.0f%% after training\n", r.Architecture, 100*before, 100*after)
 }
