@@ -87,10 +87,11 @@ func (m *mirrorer) read(ctx context.Context, data Data) (err error) {
 		}
 		like = m.model.Schema
 	}
-	m.problem, err = data.problem(ctx, m.readingUnlabelled(), like)
+	m.problem, err = data.problem(ctx, m.recipe.reading(m.readingUnlabelled()), like)
 	if err != nil {
 		return err
 	}
+	noteSamples(ctx, m.problem)
 	m.given = m.problem.Train
 	m.problem.Train, m.validation, err = m.holdOut(ctx, m.given, 0)
 	return err
@@ -113,5 +114,11 @@ func (m *mirrorer) makeStart(ctx context.Context) (err error) {
 	} else {
 		m.options = m.model.Options(m.problem.Train.X.Rows)
 	}
-	return m.perturb(m.model.Network)
+	if err := m.perturb(m.model.Network); err != nil {
+		return err
+	}
+	return m.recipe.settle(&m.options, func() error {
+		m.limitLength(&m.options.Settings, m.model.Network, m.problem)
+		return nil
+	})
 }

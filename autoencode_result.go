@@ -24,6 +24,8 @@ type Autoencoding struct {
 	CodeWidth     int      `json:"code_width"`
 	Device        string   `json:"device"`
 	Rows          int      `json:"rows"`
+	Steps         int64    `json:"steps"`
+	ActiveUnits   *float64 `json:"active_units"` // as in a Training
 	Epochs        int      `json:"epochs"`
 	BestEpoch     int      `json:"best_epoch"`
 	ValidationMSE *float64 `json:"validation_mse"`
@@ -39,6 +41,7 @@ func (m *mirrorer) measure(ctx context.Context, r *Autoencoding, run *train.Resu
 	a := m.model.Network.Architecture()
 	r.Architecture, r.Weights, r.CodeLayer, r.CodeWidth = a.String(), a.Weights(), m.model.CodeLayer, m.model.CodeWidth()
 	r.Device, r.Rows, r.Epochs, r.BestEpoch, r.History = run.Device, run.Rows, run.Epochs, run.Best, run.History
+	r.Steps, r.ActiveUnits = run.Steps, run.ActiveUnits
 
 	given := &datasets.Problem{Train: m.given, Test: m.problem.Test}
 	r.Examination, err = m.model.Examine(ctx, m.backend, given, autoencoder.Effort(m.Effort))

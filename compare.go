@@ -112,9 +112,12 @@ func (j *job) entries(ctx context.Context, p *datasets.Problem, candidates []Set
 // starter makes a candidate's start for each trial.
 func (j *job) starter(s Settings) compare.Start {
 	return func(ctx context.Context, p *datasets.Problem, seed uint64) (*models.Classifier, train.Options, error) {
-		trial := s
+		trial := job{Settings: s, backend: j.backend}
 		trial.Seed = &seed
 		made, err := trial.newStart(ctx, p)
+		if err == nil {
+			err = trial.adapt(ctx, &made, p)
+		}
 		trial.override(&made.options.Settings)
 		made.options.Backend = j.backend
 		return made.model, made.options, err

@@ -49,7 +49,7 @@ func Construct(ctx context.Context, data Data, s Settings) (*Construction, error
 
 func (s Settings) constructOrExtend(ctx context.Context, data Data) (*datasets.Problem, *orientation.Construction, error) {
 	if s.From == "" {
-		p, err := data.problem(ctx, s.reading(), nil)
+		p, err := s.problemToConstruct(ctx, data)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -73,6 +73,21 @@ func (s Settings) constructOrExtend(ctx context.Context, data Data) (*datasets.P
 	kept := old.Planes().Len()
 	progress.Notef(ctx, "kept the %d planes of %s and added %d", kept, s.From, built.Planes().Len()-kept)
 	return p, built, nil
+}
+
+// problemToConstruct holds every training row, so that all are certified. A sample will do only on a problem's own
+// planes, if they cut no cluster: the construction is then right for every point of every cluster.
+func (s Settings) problemToConstruct(ctx context.Context, data Data) (*datasets.Problem, error) {
+	p, err := data.problem(ctx, s.sampling(), nil)
+	if err != nil {
+		return nil, err
+	}
+	ownPlanes := p.Cubes != nil && p.Geometry.Margin > 0 && s.Planes == "" && s.exact().Method == orientation.Auto
+	if p.Train.Whole != nil && !ownPlanes {
+		return data.problem(ctx, s.reading(), nil)
+	}
+	noteSamples(ctx, p)
+	return p, nil
 }
 
 func (s Settings) construct(ctx context.Context, p *datasets.Problem) (*orientation.Construction, error) {

@@ -28,6 +28,7 @@ type Construction struct {
 	Conflicts     [][]int        `json:"conflicts"` // the lines of each group of equal rows that differ in class
 	TrainAccuracy float64        `json:"train_accuracy"`
 	TestAccuracy  *float64       `json:"test_accuracy"`
+	TestRows      *int           `json:"test_rows"`    // as in a Training
 	TestUnowned   *float64       `json:"test_unowned"` // the fraction of test rows whose code is no cluster's
 	KCR           float64        `json:"kcr"`
 	PEW           *float64       `json:"pew"`
@@ -50,10 +51,13 @@ func (j *job) measureConstruction(ctx context.Context, built *orientation.Constr
 		Model: &Model{Lookup: built.Model}, Architecture: a.String(), Weights: a.Weights(),
 		Planes: built.Planes().Len(), Clusters: clusters, Method: built.Method, Margin: built.Margin(),
 		Beta: built.Layers()[0].Gain, Certified: built.Certified(), Capped: built.Capped, Conflicts: [][]int{},
-		TrainAccuracy: float64(rows-len(built.Wrong)) / float64(rows), KCR: a.KCR(rows),
+		TrainAccuracy: float64(rows-len(built.Wrong)) / float64(rows), KCR: a.KCR(int(p.Train.Total())),
 	}
 	if p.Geometry != nil { // the estimates are of the clusters as they were before any plane cut or joined them
 		clusters = p.Geometry.Centres.Rows
+	}
+	if p.Cubes != nil { // these may be too many to list
+		clusters = 1 << (p.Cubes.Dim * p.Cubes.Levels)
 	}
 	regions := min(cmp.Or(j.Regions, orientation.Regions(clusters, a[0])), clusters)
 	r.Estimates = PlaneEstimates{orientation.Level1Planes(clusters), orientation.Level2Planes(clusters, regions), regions}
@@ -76,7 +80,8 @@ func (j *job) measureConstruction(ctx context.Context, built *orientation.Constr
 		return nil, err
 	}
 	accuracy := models.Accuracy(labels, predicted)
-	r.TestAccuracy, r.PEW = &accuracy, new(a.PEW(rows, accuracy))
+	r.TestAccuracy, r.PEW = &accuracy, new(a.PEW(int(p.Train.Total()), accuracy))
+	r.TestRows = new(len(labels))
 	r.TestUnowned = new(float64(*unowned) / float64(max(len(predicted), 1)))
 	return r, nil
 }

@@ -107,6 +107,26 @@ func (s Settings) reading() datasets.Options {
 	return o
 }
 
+// sampling is for the jobs that only measure, for which a sample of a large generated problem will do.
+func (s Settings) sampling() datasets.Options {
+	o := s.reading()
+	o.Sample = true
+	return o
+}
+
+// noteSample says that an accuracy is that of a sample, if it is.
+func noteSample(ctx context.Context, d *datasets.Dataset, which string) {
+	if d != nil && d.Whole != nil {
+		progress.Notef(ctx, "%d of the %d %s are scored", d.X.Rows, d.Total(), which)
+	}
+}
+
+// noteSamples does so for the training and the test rows.
+func noteSamples(ctx context.Context, p *datasets.Problem) {
+	noteSample(ctx, p.Train, "training rows")
+	noteSample(ctx, p.Test, "test rows")
+}
+
 // readingUnlabelled is for the jobs that can do without labels, and so keep the rows that lack one.
 func (s Settings) readingUnlabelled() datasets.Options {
 	o := s.reading()

@@ -44,10 +44,11 @@ func (m *Model) Evaluate(ctx context.Context, data Data, s Settings) (*Evaluatio
 	if m.Hierarchy != nil {
 		return nil, fmt.Errorf("%s is a hierarchy, whose groups are not classes; hierarchy `test` gives its purity", m.name())
 	}
-	all, err := j.prepareToClassify(ctx, m, data)
+	all, err := j.prepareToClassify(ctx, m, data, j.sampling())
 	if err != nil {
 		return nil, err
 	}
+	noteSample(ctx, all, "rows")
 	rows := all.Labelled()
 	if rows.X.Rows == 0 {
 		return nil, fmt.Errorf("%s has no labelled rows; fill in its class column, or use predict", rows.Source)

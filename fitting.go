@@ -1,6 +1,7 @@
 package orient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -36,8 +37,9 @@ func (s Settings) override(t *train.Settings) {
 		t.Batch = s.Batch
 	}
 	if s.Epochs != nil { // exactly so many, unless Patience is given too
-		t.Epochs, t.MinSteps, t.Patience = *s.Epochs, 0, 0
+		t.Epochs, t.MinSteps, t.Steps, t.Patience = *s.Epochs, 0, 0, 0
 	}
+	t.Steps, t.Sparse = cmp.Or(int64(s.Steps), t.Steps), word[train.Sparsity](s.Sparse)
 	t.Patience = or(s.Patience, t.Patience)
 }
 
@@ -66,11 +68,12 @@ func (s Settings) perturb(n *models.Network) error {
 	return n.Perturb(s.Perturb, s.seed())
 }
 
-// prepareToFit checks the files that fit and a report write, and opens the device.
+// prepareToFit checks the files that fit and a report write, recalls any recipe, and opens the device.
 func (j *job) prepareToFit(ctx context.Context, data Data) error {
 	if err := j.checkOutputs(data, "out", "report", "metrics", "checkpoint"); err != nil {
 		return err
 	}
+	j.recall()
 	return j.useDevice(ctx)
 }
 
@@ -84,7 +87,7 @@ func (j *job) fit(ctx context.Context, model *Model, o train.Options, run func(t
 	o.Checkpoint, o.CheckpointEvery, o.Resume = j.Checkpoint, or(j.CheckpointEvery, o.CheckpointEvery), j.Resume
 	o.OnNotice = func(text string) { progress.Notef(ctx, "%s", text) }
 	metrics := &metricsFile{path: j.Metrics}
-	o.OnEpoch = metrics.record
+	o.OnEpoch, o.OnInterim = metrics.record, metrics.record
 
 	result, stopped := run(o)
 	if err := metrics.close(stopped == nil); err != nil { // the model matters more than they do

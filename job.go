@@ -25,6 +25,7 @@ type job struct {
 	warnings *progress.Warnings
 	backend  graph.Backend // nil until useDevice
 	ranks    train.Ranks   // nil for a single process
+	recipe   recipe        // of a job that trains one network
 }
 
 // begin checks the settings, and returns a context that gathers the job's warnings.

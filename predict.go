@@ -41,7 +41,7 @@ func (m *Model) Predict(ctx context.Context, data Data, s Settings) (*Prediction
 	if err != nil {
 		return nil, err
 	}
-	rows, err := j.prepareToClassify(ctx, m, data)
+	rows, err := j.prepareToClassify(ctx, m, data, j.reading())
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (m *Model) Predict(ctx context.Context, data Data, s Settings) (*Prediction
 }
 
 // prepareToClassify opens the device and reads the rows.
-func (j *job) prepareToClassify(ctx context.Context, m *Model, data Data) (*datasets.Dataset, error) {
+func (j *job) prepareToClassify(ctx context.Context, m *Model, data Data, o datasets.Options) (*datasets.Dataset, error) {
 	if m.Autoencoder != nil {
 		return nil, fmt.Errorf("%s holds a model of kind %q, which predicts no classes; give one from train or construct",
 			m.name(), m.Kind())
@@ -77,7 +77,7 @@ func (j *job) prepareToClassify(ctx context.Context, m *Model, data Data) (*data
 	if err := j.useDevice(ctx); err != nil {
 		return nil, err
 	}
-	return data.rows(ctx, j.reading(), m.Schema())
+	return data.rows(ctx, o, m.Schema())
 }
 
 // classify returns each row's index in the model's classes and, for a constructed model, how many are on unowned codes.

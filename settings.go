@@ -54,6 +54,8 @@ type Settings struct {
 
 	_           struct{} `subject:"Training"`
 	Epochs      *int     `help:"<N> passes over the rows; 0 is allowed (default by start and rows)"`
+	Steps       int      `help:"<N> steps in all, in place of whole epochs"`
+	Sparse      string   `help:"<WHEN> to skip the silent units of a wide layer: auto, on or off (default auto)"`
 	Batch       int      `help:"<N> rows in a step (default by start)"`
 	Loss        string   `help:"the <LOSS>: cross-entropy, or mse on tanh outputs (default cross-entropy)"`
 	Optimizer   string   `help:"the <METHOD>: adam or sgd (default adam)"`
@@ -75,7 +77,7 @@ type Settings struct {
 	Out       string   `help:"save the model to <FILE>"`
 	PlanesOut string   `help:"write the planes, in the data's units, to <FILE> as CSV"`
 	Report    string   `help:"write a page of plots to <FILE.html>"`
-	Metrics   string   `help:"write a line of JSON for each epoch to <FILE>"`
+	Metrics   string   `help:"write a line of JSON to <FILE> for each epoch, and every 10 s within one"`
 	Explain   bool     `help:"add each row's code, cluster, confidence and nearest plane"`
 	Time      bool     `help:"also give the rows classified a second, not counting reading them"`
 

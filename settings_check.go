@@ -10,6 +10,7 @@ import (
 	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/orientation"
+	"github.com/orient/orient/models/train"
 )
 
 // SettingError says that the settings are wrong whatever the data: one is out of its range, or two contradict each
@@ -36,7 +37,7 @@ func (s Settings) Check() error {
 	case s.TF32 && s.NoCublas:
 		return setting.Errorf("`tf32` needs cuBLAS; drop it or `no-cublas`")
 	}
-	return nil
+	return s.exclude("steps", "epochs")
 }
 
 // checkValue holds a value that was given to the range or the words of its setting.
@@ -76,6 +77,8 @@ func checkWord(name, text string) (err error) {
 		err = new(graph.Loss).UnmarshalText([]byte(text))
 	case "optimizer":
 		err = new(graph.Method).UnmarshalText([]byte(text))
+	case "sparse":
+		err = new(train.Sparsity).UnmarshalText([]byte(text))
 	case "method":
 		err = new(orientation.Method).UnmarshalText([]byte(text))
 	}

@@ -17,6 +17,7 @@ import (
 type start struct {
 	model   *models.Classifier
 	options train.Options
+	random  bool // whether its weights are
 }
 
 // checkStart finds settings that no start could satisfy.
@@ -77,7 +78,7 @@ func (s Settings) randomStart(p *datasets.Problem) (start, error) {
 	if err != nil {
 		return start{}, err
 	}
-	return start{model, train.FromRandom(model.Network)}, nil
+	return start{model: model, options: train.FromRandom(model.Network), random: true}, nil
 }
 
 func (s Settings) softStart(ctx context.Context, p *datasets.Problem) (start, error) {
@@ -89,7 +90,7 @@ func (s Settings) softStart(ctx context.Context, p *datasets.Problem) (start, er
 	if err != nil {
 		return start{}, err
 	}
-	return start{model, orientation.FromSoft(model.Network, p.Train.X.Rows)}, nil
+	return start{model: model, options: orientation.FromSoft(model.Network, p.Train.X.Rows)}, nil
 }
 
 func (s Settings) exactStart(ctx context.Context, p *datasets.Problem) (start, error) {
@@ -97,7 +98,14 @@ func (s Settings) exactStart(ctx context.Context, p *datasets.Problem) (start, e
 	if len(a) == 5 {
 		s.Layers = 4
 	}
-	built, err := s.construct(ctx, p)
+	exact, err := s.exactOnPlanes(ctx, p)
+	if err == nil {
+		err = exact.CheckTrainable(p)
+	}
+	if err != nil {
+		return start{}, err
+	}
+	built, err := exact.Construct(ctx, p)
 	if err != nil {
 		return start{}, err
 	}
@@ -113,7 +121,7 @@ func (s Settings) exactStart(ctx context.Context, p *datasets.Problem) (start, e
 	if err != nil {
 		return start{}, err
 	}
-	return start{model, train.FromWeights(model.Network)}, nil
+	return start{model: model, options: train.FromWeights(model.Network)}, nil
 }
 
 // savedStart goes on from a saved classifier, by the loss that its last layer was trained for.
@@ -122,5 +130,5 @@ func savedStart(model *models.Classifier) start {
 	if layers[len(layers)-1].Activation == graph.Tanh {
 		o.Loss = graph.SquaredError
 	}
-	return start{model, o}
+	return start{model: model, options: o}
 }

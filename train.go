@@ -20,6 +20,9 @@ type Training struct {
 	Weights             int      `json:"weights"`
 	Device              string   `json:"device"`
 	Rows                int      `json:"rows"` // trained on
+	Steps               int64    `json:"steps"`
+	ActiveUnits         *float64 `json:"active_units"` // of a sparse layer, for the mean row
+	TestRows            *int     `json:"test_rows"`    // scored: all, or a sample of a large generated problem's
 	Epochs              int      `json:"epochs"`
 	BestEpoch           int      `json:"best_epoch"` // whose weights were kept
 	Loss                float64  `json:"loss"`
@@ -67,6 +70,13 @@ func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
 	if err != nil {
 		return nil, err
 	}
+	var initialTrain float64 // for a run that has nothing else to show a decline
+	if t.test == nil && t.validation == nil && !t.random {
+		initialTrain, err = t.model.Accuracy(ctx, t.backend, t.rows)
+		if err != nil {
+			return nil, err
+		}
+	}
 	r := &Training{Model: &Model{Classifier: t.model}, Rank: t.rank(), InitialTestAccuracy: initial}
 	run, err := t.fit(ctx, r.Model, t.options, func(o train.Options) (*train.Result, error) {
 		return train.Classifier(ctx, t.model, t.rows, t.validation, o)
@@ -76,6 +86,9 @@ func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
 	}
 	if err == nil {
 		err = t.measure(ctx, r, run)
+	}
+	if err == nil && r.Steps > 0 {
+		t.judge(ctx, r, initialTrain)
 	}
 	if err == nil && t.Report != "" {
 		err = t.writeReport(ctx, r)
@@ -94,11 +107,12 @@ func (t *trainer) prepare(ctx context.Context, data Data) error {
 		}
 		t.start, like = savedStart(saved), saved.Schema
 	}
-	p, err := data.problem(ctx, t.reading(), like)
+	p, err := data.problem(ctx, t.recipe.reading(t.reading()), like)
 	if err != nil {
 		return err
 	}
-	t.rows, t.validation, err = t.holdOut(ctx, p.Train, t.defaultValidation(p))
+	noteSamples(ctx, p)
+	t.rows, t.validation, err = t.holdOut(ctx, p.Train, t.recipe.validation(t.defaultValidation(p)))
 	if err != nil {
 		return err
 	}
@@ -109,7 +123,10 @@ func (t *trainer) prepare(ctx context.Context, data Data) error {
 			return err
 		}
 	}
-	return t.perturb(t.model.Network)
+	if err := t.perturb(t.model.Network); err != nil {
+		return err
+	}
+	return t.recipe.settle(&t.options, func() error { return t.adapt(ctx, &t.start, p) })
 }
 
 // loadDense reads a classifier, or the dense network of a constructed model.
@@ -132,6 +149,10 @@ func (t *trainer) measure(ctx context.Context, r *Training, run *train.Result) (
 	r.Architecture, r.Weights, r.KCR = a.String(), a.Weights(), a.KCR(run.Rows)
 	r.Device, r.Rows, r.Epochs, r.BestEpoch = run.Device, run.Rows, run.Epochs, run.Best
 	r.History, r.Loss, r.TrainAccuracy = run.History, run.Loss, run.Accuracy
+	r.Steps, r.ActiveUnits = run.Steps, run.ActiveUnits
+	if t.test != nil {
+		r.TestRows = new(t.test.X.Rows)
+	}
 	if t.validation != nil {
 		r.ValidationAccuracy = run.History[run.Best].ValidationAccuracy
 	}
@@ -160,6 +181,13 @@ func (r *Training) String() string {
 	return aligned(func(w io.Writer) {
 		fmt.Fprintf(w, "architecture\t%s\nweights\t%d\n", r.Architecture, r.Weights)
 		writeRun(w, r.Device, r.Rows, r.Epochs, r.BestEpoch)
+		fmt.Fprintf(w, "steps\t%d\n", r.Steps)
+		if r.ActiveUnits != nil {
+			fmt.Fprintf(w, "active units\t%.1f\n", *r.ActiveUnits)
+		}
+		if r.TestRows != nil {
+			fmt.Fprintf(w, "test rows\t%d\n", *r.TestRows)
+		}
 		accuracy := func(name string, fraction *float64) {
 			if fraction != nil {
 				fmt.Fprintf(w, "%s accuracy\t%s\n", name, percent(*fraction))

@@ -117,6 +117,15 @@ func (n *Network) model(loss graph.Loss, centred int) *graph.Model {
 	return m
 }
 
+// Clone returns a copy that shares no weights with the network.
+func (n *Network) Clone() *Network {
+	layers := slices.Clone(n.Layers)
+	for i, l := range layers {
+		layers[i].Weight.Data, layers[i].Bias = slices.Clone(l.Weight.Data), slices.Clone(l.Bias)
+	}
+	return &Network{Layers: layers}
+}
+
 // Weights returns a copy of the weights, in the order of the Model's Params.
 func (n *Network) Weights() []float32 {
 	flat := make([]float32, 0, n.Architecture().Weights())

@@ -11,8 +11,8 @@ import (
 )
 
 type generateResult struct {
-	Rows     int `json:"rows"`
-	TestRows int `json:"test_rows"`
+	Rows     int64 `json:"rows"`
+	TestRows int64 `json:"test_rows"`
 }
 
 func generateCommand(c *console) *cobra.Command {
@@ -47,7 +47,7 @@ samples and test are rows per cluster. With one level the cubes' radius is 0.3.`
 				}
 			}
 		}
-		p, err := datasets.Open(cmd.Context(), args[0], datasets.Options{})
+		p, err := datasets.Open(cmd.Context(), args[0], datasets.Options{Sample: true})
 		if err != nil {
 			return err
 		}
@@ -60,19 +60,19 @@ samples and test are rows per cluster. With one level the cubes' radius is 0.3.`
 			}
 			err := atomicfile.Write(path, func(w io.Writer) error { return d.WriteCSV(cmd.Context(), w) })
 			if err == nil {
-				c.notef("wrote %d rows to %s", d.X.Rows, path)
+				c.notef("wrote %d rows to %s", d.Total(), path)
 			}
 			return err
 		}
 		if err := write(out, p.Train); err != nil {
 			return err
 		}
-		written := generateResult{Rows: p.Train.X.Rows}
+		written := generateResult{Rows: p.Train.Total()}
 		if testOut != "" {
 			if err := write(testOut, p.Test); err != nil {
 				return err
 			}
-			written.TestRows = p.Test.X.Rows
+			written.TestRows = p.Test.Total()
 		}
 		return c.print(written, func(io.Writer) {})
 	}

@@ -39,7 +39,7 @@ var ranges = map[string]span{
 	"rows":         positive,
 	"seeds":        positive,
 	"skip":         notNegative,
-	"steps":        notNegative,
+	"steps":        positive,
 	"threads":      notNegative,
 	"validation":   fraction,
 	"weight-decay": notNegative,

@@ -143,6 +143,8 @@ func (o *Options) check(validationRows int) error {
 		return fmt.Errorf("there is no loss %v", o.Loss)
 	case o.Sparse > SparseOff:
 		return fmt.Errorf("`sparse` is auto, on or off, and not %v", o.Sparse)
+	case o.Steps < 0:
+		return setting.Check("steps", o.Steps)
 	case o.Epochs > math.MaxInt32:
 		return fmt.Errorf("`epochs` must be at most %d, not %d", math.MaxInt32, o.Epochs)
 	case o.Patience > 0 && validationRows == 0:
@@ -152,7 +154,7 @@ func (o *Options) check(validationRows int) error {
 	}
 	return cmp.Or(
 		setting.Check("lr", o.Rate), setting.Check("momentum", o.Momentum), setting.Check("weight-decay", o.Decay),
-		setting.Check("batch", o.Batch), setting.Check("epochs", o.Epochs), setting.Check("steps", o.Steps),
+		setting.Check("batch", o.Batch), setting.Check("epochs", o.Epochs),
 		setting.Check("patience", o.Patience))
 }
 

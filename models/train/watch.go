@@ -12,7 +12,7 @@ import (
 
 const (
 	longRun    = 10 * time.Second // one that says how long it will take
-	paceTime   = time.Second      // of training, from which that is judged
+	paceTime   = time.Second      // of warming up, and then of timing, to judge that
 	interimGap = 10 * time.Second // the most that passes with no record, within a long epoch
 )
 
@@ -20,8 +20,11 @@ const (
 type watching struct {
 	phase     *progress.Phase
 	began     time.Time
-	firstStep int64
 	shownStep int64
+
+	// Where the timing of the pace began.
+	pacedFrom time.Time
+	pacedStep int64
 	foretold  bool
 
 	// The latest record, with the loss and the rows of its epoch until then.
@@ -55,7 +58,7 @@ func (r *run) announce() {
 func (r *run) watch(ctx context.Context) (end func()) {
 	now := time.Now()
 	r.watching = watching{
-		phase: progress.Begin(ctx, "training", r.steps), began: now, firstStep: r.Step, shownStep: r.Step,
+		phase: progress.Begin(ctx, "training", r.steps), began: now, shownStep: r.Step,
 		recordedAt: now, recordedLoss: r.EpochLoss, recordedRows: r.Step % r.stepsPerEpoch * int64(r.batch),
 	}
 	r.phase.Skip(r.Step)
@@ -69,17 +72,28 @@ func (r *run) report() error {
 	if r.OnProgress != nil {
 		r.OnProgress(Progress{Step: r.Step, Steps: r.steps, Rows: r.rowsSeen()})
 	}
-	if taken := time.Since(r.began); !r.foretold && taken >= paceTime {
-		r.foretold = true
-		seconds := taken.Seconds() * float64(r.steps-r.firstStep) / float64(r.Step-r.firstStep)
-		if seconds >= longRun.Seconds() {
-			r.notice(fmt.Sprintf("%d steps should take about %s", r.steps-r.firstStep, roughly(seconds)))
-		}
-	}
+	r.foretell()
 	if time.Since(r.recordedAt) < interimGap || r.Step%r.stepsPerEpoch == 0 || r.Step == r.steps {
 		return nil
 	}
 	return r.recordInterim()
+}
+
+// foretell says once how long the rest of a long run should take.
+// The first steps touch fresh memory and are slow, so the pace is timed after them.
+func (r *run) foretell() {
+	switch taken := time.Since(r.pacedFrom); {
+	case r.foretold:
+	case r.pacedStep == 0 || time.Since(r.began) < paceTime:
+		r.pacedFrom, r.pacedStep = time.Now(), r.Step
+	case taken >= paceTime:
+		r.foretold = true
+		left := r.steps - r.Step
+		seconds := taken.Seconds() * float64(left) / float64(r.Step-r.pacedStep)
+		if seconds >= longRun.Seconds() {
+			r.notice(fmt.Sprintf("training should take about %s more, for %d steps in all", roughly(seconds), r.steps))
+		}
+	}
 }
 
 // recordInterim gives the mean loss since the latest record.

@@ -1,0 +1,69 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models"
+)
+
+// Gently returns the other settings that suit random weights: those of [FromRandom], with slow middle layers and
+// almost no decay.
+//
+// A first layer with few planes to spare needs FromRandom's large steps and decay, which keep shaking the planes
+// until each finds a gap. One with many has planes near the gaps already, and the shaking only blurs them.
+// Which a network is depends on the data, so [Race] tries both.
+func Gently(n *models.Network, s Settings) Settings {
+	s.Decay, s.LayerRates = 0.001, slices.Clone(s.LayerRates)
+	for i, l := range n.Layers[1:] {
+		s.LayerRates[i+1] = float32(0.06/math.Sqrt(float64(l.Weight.Cols))) / l.Gain
+	}
+	return s
+}
+
+// A trial is a quarter of the run, within these numbers of steps. It is judged on a tenth of the rows, within these.
+const (
+	shortestTrial, longestTrial = 250, 3000
+	fewestJudges, mostJudges    = 200, 8192
+)
+
+// Race trains a copy of a classifier briefly by each of the options, and returns the index of those that leave the
+// least loss on rows held out of d. If the run is too short or the rows too few to tell, it returns 0.
+// It uses no checkpoint, and calls none of the options' functions.
+func Race(ctx context.Context, c *models.Classifier, d *datasets.Dataset, entrants ...Options) (winner int, _ error) {
+	steps, judges := min(entrants[0].Length(d.Total())/4, longestTrial), min(d.Total()/10, mostJudges)
+	if steps < shortestTrial || judges < fewestJudges {
+		return 0, nil
+	}
+	rows, held, err := Holdout(d, float64(judges)/float64(d.Total()), entrants[0].Seed)
+	if err != nil || held == nil {
+		return 0, err
+	}
+	phase := progress.Begin(ctx, "trying settings", steps*int64(len(entrants)))
+	defer phase.End()
+	least := math.Inf(1)
+	for i, o := range entrants {
+		trial, counted := Options{Settings: o.Settings, Backend: o.Backend, Ranks: o.Ranks}, int64(0)
+		trial.Steps, trial.Patience = steps, 0
+		trial.OnProgress = func(p Progress) {
+			phase.Add(p.Step - counted)
+			counted = p.Step
+		}
+		copied := &models.Classifier{Schema: c.Schema, Network: c.Network.Clone()}
+		result, err := Classifier(progress.Unwatched(ctx), copied, rows, held, trial)
+		if errors.Is(err, ErrDiverged) {
+			continue
+		}
+		if err != nil {
+			return 0, err
+		}
+		if loss := *result.History[result.Best].ValidationLoss; loss < least {
+			winner, least = i, loss
+		}
+	}
+	return winner, nil
+}
