@@ -33,7 +33,7 @@ func (j *job) recall() {
 
 // reading returns the options with which the run reads its data.
 func (r recipe) reading(o datasets.Options) datasets.Options {
-	o.Sample = !r.Format1
+	o.Format1, o.Sample = r.Format1, !r.Format1
 	return o
 }
 
