@@ -159,12 +159,12 @@ func (w *walker) product(n, x, weight node, transposed bool) term {
 	for stock(weight) == "transposeOp" {
 		weight, transposed = operands(weight)[0], !transposed
 	}
+	if !w.hasRows(x) || w.hasRows(weight) {
+		return w.refuse(n)
+	}
 	s := newStep(Map)
 	s.Weight, s.Transposed = w.param(weight), transposed
 	t := w.term(x)
-	if !w.hasRows(x) {
-		return w.refuse(n)
-	}
 	return t.with(w.step(s, w.full(x, t.expr), nil, w.width(n)))
 }
 
@@ -173,7 +173,7 @@ func (w *walker) param(n node) int {
 	if i < 0 && isLeaf(n) {
 		w.refuseAs("product with a matrix that is not a Param")
 	} else if i < 0 {
-		w.refuse(n)
+		w.refuseAs(fmt.Sprintf("product with a matrix that op %q computes", n.Op()))
 	}
 	return i
 }

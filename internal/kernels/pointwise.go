@@ -6,7 +6,7 @@ import "math"
 type Function int
 
 // The functions. A comparison gives 1 or 0, and Max gives NaN if either operand is NaN.
-// In assembly, Sin and Cos keep their accuracy up to about 1e6, and Log takes a denormal number for 0.
+// In assembly, Sin and Cos keep their accuracy up to 1e5, and Log takes a denormal number for 0.
 const (
 	Times Function = iota
 	Plus

@@ -1,0 +1,151 @@
+// Command ops times one network, 16-128-128-26, written in orient's ops and in gorgonia's own, and with other
+// activations. Given another build of the orient command, it also times the paper's networks on both builds.
+//
+// The contenders take turns, and each keeps its best turn, so a busy moment on the machine favours none.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os/exec"
+	"slices"
+	"time"
+
+	G "gorgonia.org/gorgonia"
+
+	"github.com/orient/orient"
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/graph/conformance"
+)
+
+var (
+	device   = flag.String("device", "cpu", "cpu, cuda or tape")
+	threads  = flag.Int("threads", 0, "most CPU threads (default all)")
+	batch    = flag.Int("batch", 256, "rows in a step")
+	duration = flag.Duration("time", 8*time.Second, "how long all the forms of the network take turns")
+	current  = flag.String("orient", "orient", "this build of the command, for -against")
+	against  = flag.String("against", "", "another build of the command")
+)
+
+func main() {
+	flag.Parse()
+	if err := compareForms(); err != nil {
+		log.Fatal(err)
+	}
+	if *against == "" {
+		return
+	}
+	if err := compareBuilds(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+type (
+	node  = *G.Node
+	unary = func(node) (node, error)
+)
+
+var must = G.Must
+
+func ours() graph.Job {
+	widths := []int{16, 128, 128, 26}
+	return conformance.Case{Widths: widths, Activation: graph.Tanh, Gain: 1, Batch: *batch, Wiring: conformance.Chain}.Job()
+}
+
+// stock is the same network and loss in gorgonia's ops alone, with weights of shape in x out as its users have them.
+func stock(activate unary) graph.Job {
+	job := ours()
+	for i := 0; i < len(job.Model.Params); i += 2 {
+		w := &job.Model.Params[i]
+		w.Rows, w.Cols = w.Cols, w.Rows
+	}
+	job.Model.Forward = func(x node, p []node) (node, error) {
+		for i := 0; i < len(p); i += 2 {
+			if i > 0 {
+				x = must(activate(x))
+			}
+			x = must(G.BroadcastAdd(must(G.Mul(x, p[i])), p[i+1], nil, []byte{0}))
+		}
+		return x, nil
+	}
+	job.Model.Loss = func(y, t node) (node, error) {
+		return G.Neg(must(G.Mean(must(G.Sum(must(G.HadamardProd(t, must(G.Log(must(G.SoftMax(y)))))), 1)))))
+	}
+	return job
+}
+
+func compareForms() error {
+	backend, err := orient.Settings{Device: *device, Threads: *threads}.Backend(context.Background())
+	if err != nil {
+		return err
+	}
+	forms := []struct {
+		name   string
+		job    graph.Job
+		engine graph.Engine
+		best   float64
+	}{
+		{name: "tanh, our ops", job: ours()},
+		{name: "tanh, stock ops", job: stock(G.Tanh)},
+		{name: "relu", job: stock(G.Rectify)},
+		{name: "sigmoid", job: stock(G.Sigmoid)},
+		{name: "mish", job: stock(G.Mish)},
+		{name: "tanh and dropout", job: stock(func(x node) (node, error) { return G.Dropout(must(G.Tanh(x)), 0.1) })},
+	}
+	for i := range forms {
+		forms[i].engine, err = backend.Open(forms[i].job)
+		if err != nil {
+			return err
+		}
+		defer forms[i].engine.Close()
+	}
+	const steps = 10
+	rows, rates := make([]int32, steps**batch), slices.Repeat([]float32{1e-4}, steps)
+	for i := range rows {
+		rows[i] = int32(i % forms[0].job.Rows())
+	}
+	for start := time.Now(); time.Since(start) < *duration; {
+		for i, form := range forms {
+			began := time.Now()
+			if err := form.engine.Train(rows, rates); err != nil {
+				return err
+			}
+			forms[i].best = max(form.best, float64(len(rows))/time.Since(began).Seconds())
+		}
+	}
+	for _, form := range forms {
+		fmt.Printf("%-18s %9.0f samples/s  %.2f\n", form.name, form.best, form.best/forms[0].best)
+	}
+	return nil
+}
+
+func compareBuilds() error {
+	for _, architecture := range []string{"4-12-256-8", "4-12-50-50-8", "6-18-4096-32"} {
+		var best [2]float64
+		for turn := range 12 {
+			speed, err := bench([]string{*against, *current}[turn%2], architecture)
+			if err != nil {
+				return err
+			}
+			best[turn%2] = max(best[turn%2], speed)
+		}
+		fmt.Printf("%-18s %9.0f samples/s  %.2f of %s\n", architecture, best[1], best[1]/best[0], *against)
+	}
+	return nil
+}
+
+func bench(command, architecture string) (samplesPerSecond float64, err error) {
+	output, err := exec.Command(command, "bench", "--json", "--time=500ms", "--arch="+architecture, "--device="+*device,
+		fmt.Sprint("--batch=", *batch), fmt.Sprint("--threads=", *threads)).Output()
+	if err != nil {
+		return 0, fmt.Errorf("%s bench: %w", command, err)
+	}
+	var result struct {
+		Speed float64 `json:"samples_per_second"`
+	}
+	err = json.Unmarshal(output, &result)
+	return result.Speed, err
+}
