@@ -71,6 +71,9 @@ var (
 
 // Validate reports a value that no file could make sense of.
 func (o Options) Validate() error {
+	if err := setting.Check("skip", o.Skip); err != nil {
+		return err
+	}
 	_, namedDelimiter := delimiters[o.Delimiter]
 	_, decimal := decimalMarks[o.Decimal]
 	_, quote := quoteMarks[o.Quote]
@@ -87,8 +90,6 @@ func (o Options) Validate() error {
 		return setting.Errorf("`quote` %q is unknown; use double, single or none", o.Quote)
 	case o.Header && o.NoHeader:
 		return setting.Errorf("`header` and `no-header` contradict each other; pass one")
-	case o.Skip < 0:
-		return setting.Errorf("`skip` must be at least 0")
 	case o.Encoding != "":
 		return table.CheckEncoding(o.Encoding)
 	}

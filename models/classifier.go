@@ -68,14 +68,15 @@ func (r Random) Classifier(d *datasets.Dataset) (*Classifier, error) {
 // CheckClasses reports whether d has rows of at least two classes.
 func CheckClasses(d *datasets.Dataset) error {
 	if len(d.Labels) == 0 {
-		return fmt.Errorf("%s has no labelled rows; name its class column with --label", d.Source)
+		return fmt.Errorf("%s has no labelled rows; name its class column with `label`", d.Source)
 	}
 	for _, label := range d.Labels {
 		if label != d.Labels[0] {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s has only one class, %q, in column %q; a classifier needs two or more (is --label the right column?)",
+	return fmt.Errorf("%s has only one class, %q, in column %q; "+
+		"a classifier needs two or more (is `label` the right column?)",
 		d.Source, d.Classes[d.Labels[0]], d.Label)
 }
 

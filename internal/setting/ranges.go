@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"errors"
 	"fmt"
 	"math"
 )
@@ -45,13 +46,25 @@ var ranges = map[string]span{
 	"weight-decay": notNegative,
 }
 
+type number interface {
+	~int | ~int64 | ~float32 | ~float64
+}
+
 // Check returns an [Error] if a value is outside the range of the named setting.
 // A setting that has no range may hold anything.
-func Check[T ~int | ~int64 | ~float32 | ~float64](name string, value T) error {
+func Check[T number](name string, value T) error {
 	allowed, limited := ranges[name]
 	x := float64(value)
 	if !limited || allowed.holds(x) && !math.IsInf(x, 0) {
 		return nil
 	}
 	return Errorf("`%s` must be %s, not %v", name, allowed.want, value)
+}
+
+// Outside is [Check] for a value that may not be the caller's own, such as one from a file. Its error is a plain one.
+func Outside[T number](name string, value T) error {
+	if err := Check(name, value); err != nil {
+		return errors.New(err.Error())
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 )
 
@@ -63,8 +64,12 @@ func (plan Plan) For(p *datasets.Problem) Plan {
 
 // Run scores every entry on the same trials, and returns them by falling PEW.
 func (plan Plan) Run(ctx context.Context, p *datasets.Problem, entries ...Entry) ([]Score, error) {
-	if plan = plan.For(p); plan.Seeds < 1 || plan.Seeds > 1e6 {
-		return nil, fmt.Errorf("the number of seeds (--seeds) must be from 1 to a million, not %d", plan.Seeds)
+	plan = plan.For(p)
+	if err := setting.Check("seeds", plan.Seeds); err != nil {
+		return nil, err
+	}
+	if plan.Seeds > 1e6 {
+		return nil, fmt.Errorf("a comparison takes at most a million `seeds`, not %d", plan.Seeds)
 	}
 	if err := models.CheckClasses(p.Train); err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 		first = b.complete(s, c)
 	}
 	if err := memory.Check(float64(rows.X.Rows)*float64(first.Len())*(0.5+float64(b.Layers-3)*4),
-		fmt.Sprintf("placing %d rows among %d planes", rows.X.Rows, first.Len()), "lower --max-planes, or use 3 layers"); err != nil {
+		fmt.Sprintf("placing %d rows among %d planes", rows.X.Rows, first.Len()), "lower `max-planes`, or use 3 layers"); err != nil {
 		return nil, err
 	}
 	m.stages = []stage{newStage(first, first.margin(pool, rows.X))}
@@ -85,7 +85,8 @@ func (b builder) regions(s search.Search, c *Construction) (Planes, error) {
 		return alternatingSums(b.known.Cubes.Dim, b.start.Len()), nil
 	}
 	if q := c.Planes().Len(); q > mostSides {
-		return Planes{}, fmt.Errorf("the first layer has %d planes, and a second is sought on at most %d; use --layers 3, or --max-planes %d", q, mostSides, mostSides)
+		return Planes{}, fmt.Errorf("the first layer has %d planes, and a second is sought on at most %d; "+
+			"use `layers` 3, or `max-planes` %d", q, mostSides, mostSides)
 	}
 	s.Labels, s.X = Classes(c.match(s.Pool, s.X)), c.Planes().signs(s.Pool, s.X)
 	// Among so many sides a class is nearly one cluster, so few planes leave it in few regions.

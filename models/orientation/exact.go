@@ -7,6 +7,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/internal/linear"
 )
@@ -63,7 +64,8 @@ func (e Exact) Classifier(p *datasets.Problem) (*models.Classifier, error) {
 	}
 	if g := p.Geometry; b.known != nil && !e.Complete {
 		if g.Margin <= 0 && e.Gain == 0 {
-			return nil, fmt.Errorf("a plane cuts the clusters of %s, so no gain is exact; use a smaller radius, or set --beta", p.Train.Source)
+			return nil, fmt.Errorf("a plane cuts the clusters of %s, so no gain is exact; "+
+				"use a smaller radius, or set `beta`", p.Train.Source)
 		}
 		rows = centres(p)
 	}
@@ -114,12 +116,10 @@ func (e Exact) prepare(p *datasets.Problem) (b builder, schema *datasets.Schema,
 // check fills in the defaults, and reports a setting that makes no sense.
 func (e *Exact) check() error {
 	e.Layers, e.MaxPlanes, e.Activation = cmp.Or(e.Layers, 3), cmp.Or(e.MaxPlanes, DefaultMaxPlanes), cmp.Or(e.Activation, graph.Tanh)
-	switch {
-	case e.Layers != 3 && e.Layers != 4:
-		return fmt.Errorf("a construction has 3 or 4 layers (--layers), not %d", e.Layers)
-	case e.MaxPlanes < 0:
-		return fmt.Errorf("the most planes (--max-planes) must be positive, not %d", e.MaxPlanes)
-	case int(e.Method) >= len(methodNames):
+	if err := cmp.Or(setting.Check("layers", e.Layers), setting.Check("max-planes", e.MaxPlanes)); err != nil {
+		return err
+	}
+	if int(e.Method) >= len(methodNames) {
 		return fmt.Errorf("there is no method %v", e.Method)
 	}
 	return denseSettings{e.Activation, e.Gain}.validate()

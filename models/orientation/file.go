@@ -3,12 +3,12 @@ package orientation
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/internal/modelfile"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 )
 
@@ -89,8 +89,8 @@ func (d denseSettings) validate() error {
 	if d.Activation != graph.Tanh && d.Activation != graph.HardTanh {
 		return fmt.Errorf("the activation must be tanh or hardtanh, not %v", d.Activation)
 	}
-	if !(d.Gain >= 0 && d.Gain <= math.MaxFloat32) {
-		return fmt.Errorf("a gain (--beta) must be a positive number, not %g", d.Gain)
+	if d.Gain == 0 { // it is then taken from the margin
+		return nil
 	}
-	return nil
+	return setting.Outside("beta", d.Gain)
 }

@@ -1,10 +1,10 @@
 package orientation
 
 import (
-	"math"
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
