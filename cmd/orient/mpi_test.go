@@ -51,6 +51,18 @@ func TestMPIRanksEndWithTheWeightsOfOneProcess(t *testing.T) {
 	}
 }
 
+func TestMPIRanksTakeSparseStepsOnAStream(t *testing.T) {
+	t.Chdir(t.TempDir())
+	args := strings.Fields("cubes:dim=5,levels=2,samples=1100,test=1 --perturb 0.25 --steps 30 --device cpu")
+	if r := runTrain(t, append(args, "--out=alone")...); r.ActiveUnits == nil {
+		t.Fatal("the steps were dense")
+	}
+	launched(t, mpirun(3, slices.Concat([]string{"train", "--out=shared"}, args)...))
+	if err := conformance.Close("weights", weightsIn(t, "shared"), weightsIn(t, "alone"), conformance.Tolerance); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestMPIJobEndsWhenARankIsKilledAndResumes(t *testing.T) {
 	t.Chdir(t.TempDir())
 	args := slices.Concat([]string{"train"}, longRun)

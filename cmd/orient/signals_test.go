@@ -38,9 +38,18 @@ func TestAKilledOrInterruptedRunResumesToTheSameBytes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("several whole runs")
 	}
+	for name, args := range map[string]string{
+		"dense":  strings.Join(longRun, " "),
+		"sparse": "cubes:dim=5,levels=2,samples=2,test=1 --perturb 0.25 --epochs 50 --validation 0.5 --device cpu",
+	} {
+		t.Run(name, func(t *testing.T) { killAndResume(t, strings.Fields(args)) })
+	}
+}
+
+func killAndResume(t *testing.T, args []string) {
 	t.Chdir(t.TempDir())
-	runTrain(t, slices.Concat(longRun, []string{"--out=whole"})...)
-	resumable := slices.Concat(longRun, strings.Fields("--out=pieces --checkpoint=checkpoint --checkpoint-every=0s --resume"))
+	runTrain(t, slices.Concat(args, []string{"--out=whole"})...)
+	resumable := slices.Concat(args, strings.Fields("--out=pieces --checkpoint=checkpoint --checkpoint-every=0s --resume"))
 	for i, signal := range []os.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL, os.Interrupt} {
 		cmd := startUntil(t, 2+7*i, slices.Concat([]string{"orient", "train"}, resumable)...)
 		if err := cmd.Process.Signal(signal); err != nil || cmd.Wait() == nil {
