@@ -26,6 +26,8 @@ func NewBox(width int) Box { return Box{make([]float64, width), make([]float64, 
 type Intervals struct {
 	layers []intervalLayer
 	values []Box // the inputs, then the outputs of each layer
+	// confined, unless empty, holds W x + b of the first layer, rounding included; see Confine.
+	confined Box
 }
 
 type intervalLayer struct {
@@ -76,16 +78,19 @@ func (n *Intervals) Clone() *Intervals {
 func (n *Intervals) Enclose(in Box) (out Box, finite bool) {
 	copy(n.values[0].Centre, in.Centre)
 	copy(n.values[0].Radius, in.Radius)
+	known := n.confined
 	for i := range n.layers {
-		if !n.layers[i].apply(n.values[i+1], n.values[i]) {
+		if !n.layers[i].apply(n.values[i+1], n.values[i], known) {
 			return Box{}, false
 		}
+		known = Box{}
 	}
 	return n.values[len(n.layers)], true
 }
 
 // apply writes the layer's outputs for any input in a box, whose radius it overwrites.
-func (l *intervalLayer) apply(out, in Box) (finite bool) {
+// Unless known is empty, only the inputs count whose W x + b lies in it.
+func (l *intervalLayer) apply(out, in, known Box) (finite bool) {
 	width, underflow := len(in.Centre), 0.0
 	for j, centre := range in.Centre {
 		largest := math.Abs(centre) + in.Radius[j]
@@ -99,7 +104,12 @@ func (l *intervalLayer) apply(out, in Box) (finite bool) {
 		if !(max(l.gain, 1)*radius/l.gamma < math.MaxFloat32/2) || l.gain < flushed {
 			return false
 		}
-		low, high := l.at(l.gain*(z-radius)), l.at(l.gain*(z+radius))
+		low, high := z-radius, z+radius
+		if known.Centre != nil {
+			low = max(low, known.Centre[i]-known.Radius[i])
+			high = max(low, min(high, known.Centre[i]+known.Radius[i]))
+		}
+		low, high = l.at(l.gain*low), l.at(l.gain*high)
 		out.Centre[i] = (low + high) / 2
 		out.Radius[i] = (high-low)/2 + flushed + l.slack
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/orient/orient/datasets"
@@ -96,35 +95,6 @@ func (m *Model) Decode(ctx context.Context, backend graph.Backend, codes dataset
 func (m *Model) wrongWidth(width int) error {
 	return fmt.Errorf("the codes have width %d, and those of this %v network have width %d; give codes that encode wrote with this model",
 		width, m.Network.Architecture(), m.CodeWidth())
-}
-
-// MSE returns the mean squared error of a cell of d after Encode and Decode, in
-// the data's units. Missing cells are left out, and a text column has a cell for each category.
-func (m *Model) MSE(ctx context.Context, backend graph.Backend, d *datasets.Dataset) (float64, error) {
-	x, err := m.inputs(d)
-	if err != nil {
-		return 0, err
-	}
-	mirrored, err := apply(ctx, backend, m.Network, x)
-	if err != nil {
-		return 0, err
-	}
-	unscaled := *m.Schema
-	unscaled.Fill = slices.Repeat([]float32{float32(math.NaN())}, x.Cols)
-	unscaled.Shift, unscaled.Scale = make([]float32, x.Cols), slices.Repeat([]float32{1}, x.Cols)
-	given, err := unscaled.Encode(d)
-	if err != nil {
-		return 0, err
-	}
-	sum, cells := 0.0, 0
-	features, offsets := m.Schema.Features(), m.Schema.Offsets()
-	for i, value := range m.Schema.Decode(mirrored).Data {
-		e := float64(value) - (float64(given.Data[i]) + offsets[i%x.Cols])
-		if i%x.Cols < features && !math.IsNaN(e) {
-			sum, cells = sum+e*e, cells+1
-		}
-	}
-	return sum / float64(max(cells, 1)), nil
 }
 
 func (m *Model) inputs(d *datasets.Dataset) (datasets.Matrix, error) {

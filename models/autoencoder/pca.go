@@ -24,20 +24,33 @@ func PCA(ctx context.Context, d *datasets.Dataset, width int) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	width = min(width, x.Cols)
-	network, err := models.NewNetwork(models.Architecture{x.Cols, width, x.Cols}, graph.Linear, 1)
+	return linearModel(ctx, schema, x, models.Architecture{x.Cols, min(width, x.Cols), x.Cols}, 1)
+}
+
+// linearModel returns a network of linear units whose code is the first principal components of the centred rows x.
+// The first layer finds them, the last puts the row together again, and any between pass them on.
+// No layer may be narrower than the code.
+func linearModel(ctx context.Context, schema *datasets.Schema, x datasets.Matrix, a models.Architecture, codeLayer int) (
+	*Model, error,
+) {
+	network, err := models.NewNetwork(a, graph.Linear, 1)
 	if err != nil {
 		return nil, err
 	}
-	axes, err := centred(x).Axes(ctx, width)
+	axes, err := centred(x).Axes(ctx, a[codeLayer])
 	if err != nil {
 		return nil, err
 	}
-	for k := range width {
+	last := len(network.Layers) - 1
+	for k := range a[codeLayer] {
 		for j := range x.Cols {
 			w := float32(axes.At(j, k))
-			network.Layers[0].Weight.Row(k)[j], network.Layers[1].Weight.Row(j)[k] = w, w
+			network.Layers[0].Weight.Row(k)[j] = w
+			network.Layers[last].Weight.Row(j)[k] = w
+		}
+		for _, l := range network.Layers[1:last] {
+			l.Weight.Row(k)[k] = 1
 		}
 	}
-	return &Model{Schema: schema, Network: network, CodeLayer: 1}, nil
+	return &Model{Schema: schema, Network: network, CodeLayer: codeLayer}, nil
 }
