@@ -2,6 +2,7 @@ package orient
 
 import (
 	"context"
+	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/setting"
@@ -10,7 +11,8 @@ import (
 )
 
 // Autoencode trains a network to mirror its input, and tests whether it keeps clusters apart. It starts from random
-// weights, unless Init is "exact" or From is given. Cancelling ctx does what it does in [Train].
+// weights, unless Init is "exact" or From is given. If nothing is said of the network or its training,
+// PCA takes its place where that mirrors new rows better. Cancelling ctx does what it does in [Train].
 func Autoencode(ctx context.Context, data Data, s Settings) (*Autoencoding, error) {
 	ctx, j, err := begin(ctx, s)
 	if err != nil {
@@ -31,6 +33,15 @@ func (s Settings) checkMirrorStart() error {
 		return setting.Errorf("`init` exact keeps the scaling of its planes; drop `standardise`")
 	}
 	return s.exclude("from", "init", "arch", "activation", "beta", "standardise")
+}
+
+// leavesTheMirrorToUs reports whether nothing is given about an autoencoder's network or its training.
+func (s Settings) leavesTheMirrorToUs() bool {
+	choices := []string{
+		"init", "from", "arch", "activation", "beta", "standardise", "perturb",
+		"epochs", "steps", "batch", "optimizer", "lr", "momentum", "weight-decay", "patience",
+	}
+	return !slices.ContainsFunc(choices, func(name string) bool { return s.Get(name) != "" })
 }
 
 // randomMirror describes an autoencoder with random weights.
@@ -62,7 +73,11 @@ func (m *mirrorer) train(ctx context.Context, data Data) (*Autoencoding, error) 
 	}
 	r := &Autoencoding{Model: &Model{Autoencoder: m.model}, Rank: m.rank()}
 	run, err := m.fit(ctx, r.Model, m.options, func(o train.Options) (*train.Result, error) {
-		return m.model.Train(ctx, m.problem.Train, m.validation, o)
+		run, err := m.model.Train(ctx, m.problem.Train, m.validation, o)
+		if err == nil && m.leavesTheMirrorToUs() {
+			r.IsPCA, err = m.model.FallBackOnPCA(ctx, m.backend, m.problem.Train, m.seed())
+		}
+		return run, err
 	})
 	if run == nil {
 		return nil, err

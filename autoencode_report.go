@@ -25,6 +25,7 @@ func (m *mirrorer) writeReport(ctx context.Context, r *Autoencoding) error {
 	if r.TestMSE != nil {
 		facts = append(facts, fact("Test error", *r.TestMSE), fact("PCA's test error", *r.PCATestMSE))
 	}
+	page.Text(r.headline())
 	page.Facts(facts...)
 	page.Text(fmt.Sprintf("Errors are squared, for one cell, in the data's units; the loss is in the network's. "+
 		"PCA has the code's width, %d.", r.CodeWidth))

@@ -31,7 +31,13 @@ type Autoencoding struct {
 	ValidationMSE *float64 `json:"validation_mse"`
 	PCATrainMSE   float64  `json:"pca_train_mse"` // of as many principal components as the code is wide
 	PCATestMSE    *float64 `json:"pca_test_mse"`
+	IsPCA         bool     `json:"is_pca"`     // the model computes PCA, which the trained network did not beat
 	Invertible    bool     `json:"invertible"` // certified on the given rows
+	// Kept is the fraction of rows whose reconstruction is nearest their own cluster; see [autoencoder.Model.Kept].
+	Kept     float64              `json:"kept"`
+	KeptOf   int                  `json:"kept_of"` // the rows examined for it
+	TestKept *float64             `json:"test_kept"`
+	Regions  *autoencoder.Regions `json:"regions"` // nil for a table
 	autoencoder.Examination
 	Warnings []string `json:"warnings"`
 }
@@ -49,6 +55,10 @@ func (m *mirrorer) measure(ctx context.Context, r *Autoencoding, run *train.Resu
 		return err
 	}
 	r.Invertible = r.Certificate.Invertible
+	err = m.measureClusters(ctx, r)
+	if err != nil {
+		return err
+	}
 	if m.validation != nil {
 		split := &datasets.Problem{Train: m.problem.Train, Test: m.validation}
 		r.TrainMSE, r.ValidationMSE, err = m.model.Errors(ctx, m.backend, split)
@@ -57,6 +67,24 @@ func (m *mirrorer) measure(ctx context.Context, r *Autoencoding, run *train.Resu
 		}
 	}
 	return m.measurePCA(ctx, r)
+}
+
+// measureClusters finds which rows, and which whole clusters, are reconstructed nearest their own.
+func (m *mirrorer) measureClusters(ctx context.Context, r *Autoencoding) (err error) {
+	p, effort := m.problem, autoencoder.Effort(m.Effort)
+	r.Kept, r.KeptOf, err = m.model.Kept(ctx, m.backend, m.given, p.Geometry, effort)
+	if err != nil {
+		return err
+	}
+	if p.Test != nil {
+		r.TestKept = new(0.0)
+		*r.TestKept, _, err = m.model.Kept(ctx, m.backend, p.Test, p.Geometry, effort)
+		if err != nil {
+			return err
+		}
+	}
+	r.Regions, err = m.model.Regions(ctx, p, effort)
+	return err
 }
 
 func (m *mirrorer) measurePCA(ctx context.Context, r *Autoencoding) error {
@@ -68,7 +96,7 @@ func (m *mirrorer) measurePCA(ctx context.Context, r *Autoencoding) error {
 	if err != nil {
 		return err
 	}
-	learnedToSqueeze := m.Init != "exact" && r.Epochs > 0 && r.CodeWidth < m.model.Schema.Width()
+	learnedToSqueeze := !r.IsPCA && m.Init != "exact" && r.Epochs > 0 && r.CodeWidth < m.model.Schema.Width()
 	if learnedToSqueeze && r.PCATrainMSE < r.TrainMSE && !m.Standardise {
 		progress.Warnf(ctx, "PCA mirrors these rows better; if a few columns dwarf the rest, try `standardise`, "+
 			"and otherwise more `epochs` or `weight-decay` 0")
@@ -79,10 +107,14 @@ func (m *mirrorer) measurePCA(ctx context.Context, r *Autoencoding) error {
 // String returns the tables and findings that the command prints.
 func (r *Autoencoding) String() string {
 	return aligned(func(w io.Writer) {
+		finished := r.Layers != nil
+		if finished {
+			fmt.Fprintf(w, "%s\n\n", r.headline())
+		}
 		fmt.Fprintf(w, "architecture\t%s\nweights\t%d\n", r.Architecture, r.Weights)
 		writeRun(w, r.Device, r.Rows, r.Epochs, r.BestEpoch)
-		if r.Layers == nil {
-			return // the run was interrupted
+		if !finished {
+			return
 		}
 		fmt.Fprintf(w, "\nsquared error of a cell\tnetwork\tPCA of width %d\n", r.CodeWidth)
 		fmt.Fprintf(w, "train\t%.4g\t%.4g\n", r.TrainMSE, r.PCATrainMSE)
@@ -131,7 +163,7 @@ func (r *Autoencoding) spaceCells() (rows [][]any) {
 // findings says in sentences what was certified, and what was only sampled.
 func (r *Autoencoding) findings() []string {
 	c := r.Certificate
-	lines := []string{r.verdict()}
+	lines := append(r.details(), r.verdict())
 	if p := c.Worst; p != nil {
 		title, rows := "Worst pair", fmt.Sprintf("lines %d and %d", p.Lines[0], p.Lines[1])
 		if !c.Exhaustive {
@@ -152,6 +184,50 @@ func (r *Autoencoding) findings() []string {
 			"The layers were measured on samples of %d or more of the %d rows; raise `effort` for more.", fewest, c.Rows))
 	}
 	return lines
+}
+
+// headline says in one sentence the most that was shown.
+func (r *Autoencoding) headline() string {
+	g := r.Regions
+	if g == nil {
+		return r.keptSentence()
+	}
+	clusters := len(g.Verdicts)
+	switch {
+	case g.Proved == clusters:
+		return fmt.Sprintf("Proved for all %d clusters: every point of each is reconstructed nearest its own centre, "+
+			"so no layer gives two clusters the same values.", clusters)
+	case g.Unknown == 0:
+		return fmt.Sprintf("Proved for %d of %d clusters that every point is reconstructed nearest its own centre; "+
+			"the other %d each have a point that is not.", g.Proved, clusters, g.Refuted)
+	}
+	return fmt.Sprintf("Proved for %d of %d clusters that every point is reconstructed nearest its own centre; "+
+		"%d have a point that is not, and %d are unknown at this `effort`.", g.Proved, clusters, g.Refuted, g.Unknown)
+}
+
+func (r *Autoencoding) keptSentence() string {
+	own := map[string]string{"clusters": "their own cluster", "classes": "a row of their own class", "rows": "themselves"}
+	text := fmt.Sprintf("%s of %d rows are reconstructed nearest %s", percent(r.Kept), r.KeptOf, own[r.Certificate.Between])
+	if r.TestKept != nil {
+		text += fmt.Sprintf(", and %s of the test rows", percent(*r.TestKept))
+	}
+	return text + "."
+}
+
+// details returns the sentences that go with the headline.
+func (r *Autoencoding) details() (lines []string) {
+	if r.IsPCA {
+		lines = append(lines, "The trained network did not beat PCA, so the model is PCA, in linear units; "+
+			"`init` random keeps the network.")
+	}
+	if r.Regions == nil {
+		return lines
+	}
+	for _, c := range first(r.Regions.Counterexamples, 1) {
+		lines = append(lines, fmt.Sprintf("The point %v of cluster %d is reconstructed at least as near cluster %d.",
+			c.Point, c.Cluster, c.Rival))
+	}
+	return append(lines, r.keptSentence())
 }
 
 func (r *Autoencoding) verdict() string {

@@ -24,6 +24,7 @@ type Evaluation struct {
 	PerClass      []ClassScore `json:"per_class"`
 	Confusion     [][]int      `json:"confusion"`                 // by true class, then predicted; nil beyond 4,096
 	RowsPerSecond float64      `json:"rows_per_second,omitempty"` // under Time
+	MSE           *float64     `json:"mse,omitempty"`             // of an autoencoder, which has only this and Rows
 	Warnings      []string     `json:"warnings"`
 }
 
@@ -35,16 +36,19 @@ type ClassScore struct {
 	Recall    *float64 `json:"recall"`
 }
 
-// Evaluate measures a classifier on the rows that have labels.
+// Evaluate measures a classifier on the rows that have labels, or an autoencoder on all the rows.
 func (m *Model) Evaluate(ctx context.Context, data Data, s Settings) (*Evaluation, error) {
 	ctx, j, err := begin(ctx, s)
 	if err != nil {
 		return nil, err
 	}
+	if m.Autoencoder != nil {
+		return j.evaluateMirror(ctx, m, data)
+	}
 	if m.Hierarchy != nil {
 		return nil, fmt.Errorf("%s is a hierarchy, whose groups are not classes; hierarchy `test` gives its purity", m.name())
 	}
-	all, err := j.prepareToClassify(ctx, m, data, j.sampling())
+	all, err := j.prepareToApply(ctx, m, data, j.sampling())
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +105,10 @@ func defined(x float64) *float64 {
 // String returns the tables that the command prints.
 func (r *Evaluation) String() string {
 	return aligned(func(w io.Writer) {
+		if r.MSE != nil {
+			r.writeMirror(w)
+			return
+		}
 		fmt.Fprintf(w, "rows\t%d\naccuracy\t%s\n", r.Rows, percent(r.Accuracy))
 		if r.Unowned != nil {
 			fmt.Fprintf(w, "on unowned codes\t%d\n", *r.Unowned)

@@ -22,7 +22,11 @@ type Prediction struct {
 	// constructed model. They get the class of the nearest.
 	Unowned      *int          `json:"unowned,omitempty"`
 	Explanations []Explanation `json:"explanations,omitempty"` // of each row, under Explain
-	Warnings     []string      `json:"warnings"`
+	// An autoencoder gives no Classes. It gives each row's mean squared error of a cell, in the
+	// data's units, and the column with the largest error, which is empty if the row has no values.
+	Errors       []float64 `json:"errors,omitempty"`
+	WorstColumns []string  `json:"worst_columns,omitempty"`
+	Warnings     []string  `json:"warnings"`
 }
 
 // Explanation says why a row has its class. It numbers clusters and planes from 1, as a [Description] does.
@@ -35,13 +39,16 @@ type Explanation struct {
 	Distance   float64 `json:"distance"`
 }
 
-// Predict gives each row a class, or its group in a hierarchy.
+// Predict gives each row a class, its group in a hierarchy, or its error under an autoencoder.
 func (m *Model) Predict(ctx context.Context, data Data, s Settings) (*Prediction, error) {
 	ctx, j, err := begin(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := j.prepareToClassify(ctx, m, data, j.reading())
+	if m.Autoencoder != nil {
+		return j.predictErrors(ctx, m, data)
+	}
+	rows, err := j.prepareToApply(ctx, m, data, j.reading())
 	if err != nil {
 		return nil, err
 	}
@@ -65,12 +72,8 @@ func (m *Model) Predict(ctx context.Context, data Data, s Settings) (*Prediction
 	return r, nil
 }
 
-// prepareToClassify opens the device and reads the rows.
-func (j *job) prepareToClassify(ctx context.Context, m *Model, data Data, o datasets.Options) (*datasets.Dataset, error) {
-	if m.Autoencoder != nil {
-		return nil, fmt.Errorf("%s holds a model of kind %q, which predicts no classes; give one from train or construct",
-			m.name(), m.Kind())
-	}
+// prepareToApply opens the device and reads the rows.
+func (j *job) prepareToApply(ctx context.Context, m *Model, data Data, o datasets.Options) (*datasets.Dataset, error) {
 	if m.Lookup != nil && cmp.Or(j.Device, "auto") == "auto" {
 		j.Device = "cpu" // a look-up has no use for a GPU
 	}
@@ -135,8 +138,11 @@ func (j *job) explain(ctx context.Context, m *Model, d *datasets.Dataset) (class
 	return classes, why, err
 }
 
-// WriteCSV writes a line for each row, with its class first.
+// WriteCSV writes a line for each row, with its class or error first.
 func (r *Prediction) WriteCSV(out io.Writer) error {
+	if r.Errors != nil {
+		return r.writeErrors(out)
+	}
 	w, record := csv.NewWriter(out), []string{datasets.SafeCell(r.Label)}
 	if r.Explanations != nil {
 		record = append(record, "code", "cluster", "owned", "confidence", "nearest_plane", "distance")

@@ -69,7 +69,7 @@ type Settings struct {
 	Seeds     int      `help:"repeat with <N> seeds, counted up from the first (default 1)"`
 	Folds     int      `help:"cross-validate on <K> folds of the training rows (default 5 without test rows)"`
 	Construct bool     `help:"rank the exact construction too"`
-	Effort    float64  `help:"<FACTOR> on the work allowed for searching pairs of rows (default 1)"`
+	Effort    float64  `help:"<FACTOR> on the work allowed for proofs and searches among rows (default 1)"`
 	Depth     int      `help:"<N> levels of the tree (default 2, or as many as the branches list)"`
 	Branches  []int    `help:"<COUNTS> of branches: one for all levels, or one for each, as in 3,5 (default 4)"`
 

@@ -24,7 +24,7 @@ func apply[Result any](
 func predictCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "predict MODEL DATA",
-		Short: "Write each row's class as CSV",
+		Short: "Write each row's class, or its error under an autoencoder, as CSV",
 		Example: `  orient predict iris.safetensors examples/iris.csv
   orient predict iris.safetensors examples/iris.csv --explain`,
 		Args: cobra.ExactArgs(2),
@@ -46,7 +46,7 @@ func predictCommand(c *console) *cobra.Command {
 func evalCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "eval MODEL DATA",
-		Short:   "Measure a classifier on labelled rows: accuracy, precision, recall and confusion",
+		Short:   "Measure a classifier's accuracy, precision, recall and confusion, or an autoencoder's error",
 		Example: "  orient eval iris.safetensors examples/iris.csv",
 		Args:    cobra.ExactArgs(2),
 	}

@@ -18,7 +18,7 @@ type Effort float64
 
 func (e Effort) budget() (int64, error) {
 	if !(e >= 0) {
-		return 0, fmt.Errorf("the effort (--effort) must be a positive number, not %g", float64(e))
+		return 0, fmt.Errorf("the effort (`effort`) must be a positive number, not %g", float64(e))
 	}
 	return int64(min(cmp.Or(float64(e), 1)*(1<<31), 1<<61)), nil
 }

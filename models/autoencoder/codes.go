@@ -33,12 +33,12 @@ func (m *Model) ReadCodes(ctx context.Context, source string, opts datasets.Opti
 	}
 	d, names := p.Train, m.CodeNames()
 	if d.X.Cols != len(names) {
-		return nil, fmt.Errorf("%s: %w, or drop columns with --ignore", d.Source, m.wrongWidth(d.X.Cols))
+		return nil, fmt.Errorf("%s: %w, or drop columns with `ignore`", d.Source, m.wrongWidth(d.X.Cols))
 	}
 	from := make([]int, len(names))
 	for j, c := range d.Columns {
 		if len(c.Categories) > 0 {
-			return nil, fmt.Errorf("%s: column %q holds text, and codes are numbers; check its cells, --decimal and --skip", d.Source, c.Name)
+			return nil, fmt.Errorf("%s: column %q holds text, and codes are numbers; check its cells, `decimal` and `skip`", d.Source, c.Name)
 		}
 		from[j] = slices.IndexFunc(d.Columns, func(c datasets.Column) bool { return c.Name == names[j] })
 	}

@@ -95,7 +95,7 @@ func (e Exact) withClasses(ctx context.Context, p *datasets.Problem) (_ *dataset
 		}
 	}
 	if !several(d.Labels) {
-		return nil, fmt.Errorf("the rows of %s are all alike, so no plane parts them; use --init random", d.Source)
+		return nil, fmt.Errorf("the rows of %s are all alike, so no plane parts them; use `init` random", d.Source)
 	}
 	d.Classes = numbered(int(slices.Max(d.Labels)) + 1)
 	return named, nil

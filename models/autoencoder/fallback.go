@@ -2,10 +2,10 @@ package autoencoder
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/orient/orient/datasets"
@@ -25,15 +25,17 @@ func (m *Model) FallBackOnPCA(ctx context.Context, backend graph.Backend, d *dat
 	if err != nil {
 		return false, err
 	}
-	leads, err := m.leadsOver(ctx, backend, pca, d)
+	fitted, err := m.contest(ctx, backend, pca, d)
 	if err != nil {
 		return false, err
 	}
-	wins := stat.Mean(leads, nil) > 0
+	wins := stat.Mean(fitted.leads(), nil) > 0
 	// With this many numbers to fit for each weight, the training error is close to that of new rows.
 	const cellsPerWeight = 10
 	if wins && d.X.Rows*m.Schema.Width() < cellsPerWeight*m.Network.Architecture().Weights() {
-		wins, err = Random{Seed: seed}.winsOnHeldOutRows(ctx, backend, d)
+		var held contest
+		held, err = crossValidate(ctx, backend, d, seed)
+		wins = err == nil && held.upholds(fitted)
 	}
 	if err != nil || wins {
 		return false, err
@@ -51,62 +53,80 @@ func (m *Model) asPCA(ctx context.Context, d *datasets.Dataset) (*Model, error) 
 	return linearModel(ctx, m.Schema, x, m.Network.Architecture(), m.CodeLayer)
 }
 
-// leadsOver returns for each row of d how much less squared error the model has than another.
-func (m *Model) leadsOver(ctx context.Context, backend graph.Backend, other *Model, d *datasets.Dataset) ([]float64, error) {
+// contest is the squared errors, row by row, of a network and of PCA.
+type contest struct{ network, pca []float64 }
+
+func (m *Model) contest(ctx context.Context, backend graph.Backend, pca *Model, d *datasets.Dataset) (c contest, err error) {
 	ours, err := m.RowErrors(ctx, backend, d)
 	if err != nil {
-		return nil, err
+		return c, err
 	}
-	theirs, err := other.RowErrors(ctx, backend, d)
-	leads := make([]float64, len(theirs))
+	theirs, err := pca.RowErrors(ctx, backend, d)
 	for row, e := range theirs {
-		leads[row] = (e.MSE - ours[row].MSE) * float64(e.Cells)
+		c.network = append(c.network, ours[row].MSE*float64(e.Cells))
+		c.pca = append(c.pca, e.MSE*float64(e.Cells))
 	}
-	return leads, err
+	return c, err
 }
 
-// winsOnHeldOutRows cross-validates a network against PCA. The simpler is kept
-// unless the network's mean lead is more than its standard error.
-func (r Random) winsOnHeldOutRows(ctx context.Context, backend graph.Backend, d *datasets.Dataset) (bool, error) {
+// leads returns how much less error the network has on each row.
+func (c contest) leads() []float64 {
+	return floats.SubTo(make([]float64, len(c.pca)), c.pca, c.network)
+}
+
+// upholds reports whether held-out rows bear out a network that beat PCA on the rows to which it was fitted.
+func (c contest) upholds(fitted contest) bool {
+	if len(c.network) == 0 {
+		return false
+	}
+	held := stat.Mean(c.network, nil)
+	if held > 2*stat.Mean(fitted.network, nil) {
+		// It overfits. Its error then comes from a few odd rows and varies widely, so a small lead means nothing.
+		return 2*held < stat.Mean(c.pca, nil)
+	}
+	// Otherwise its lead stands, unless these rows put it behind by more than their standard error.
+	lead, deviation := stat.MeanStdDev(c.leads(), nil)
+	return lead >= -stat.StdErr(deviation, float64(len(c.network)))
+}
+
+// crossValidate holds out one fifth of the rows after another, until enough have been, and fits both models to the rest.
+// It returns no rows if there are too few to divide.
+func crossValidate(ctx context.Context, backend graph.Backend, d *datasets.Dataset, seed uint64) (all contest, _ error) {
 	const folds, enoughRows = 5, 300
 	if d.X.Rows < 2*folds {
-		return false, nil
+		return all, nil
 	}
 	phase := progress.Begin(ctx, "comparing with PCA on held-out rows", int64(min(d.X.Rows, enoughRows)))
 	defer phase.End()
-	order := linear.Range(d.X.Rows)
-	rand.New(rand.NewPCG(r.Seed, 0x706361)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-	var leads []float64
-	for fold := 0; fold < folds && len(leads) < enoughRows; fold++ {
+	order, random := linear.Range(d.X.Rows), rand.New(rand.NewPCG(seed, 0x706361))
+	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	for fold := 0; fold < folds && len(all.pca) < enoughRows; fold++ {
 		first, end := fold*len(order)/folds, (fold+1)*len(order)/folds
 		kept, held := d.Subset(slices.Concat(order[:first], order[end:])), d.Subset(order[first:end])
-		more, err := r.heldOutLeads(progress.Unwatched(ctx), backend, kept, held)
+		c, err := contestOnFold(progress.Unwatched(ctx), backend, kept, held, seed)
 		if err != nil {
-			return false, err
+			return all, err
 		}
-		phase.Add(int64(min(len(more), enoughRows-len(leads))))
-		leads = append(leads, more...)
+		phase.Add(int64(min(end, enoughRows) - first))
+		all.network, all.pca = append(all.network, c.network...), append(all.pca, c.pca...)
 	}
-	mean, deviation := stat.MeanStdDev(leads, nil)
-	println("DEBUG t", mean/deviation*math.Sqrt(float64(len(leads))))
-	return mean > deviation/math.Sqrt(float64(len(leads))), nil
+	return all, nil
 }
 
-// heldOutLeads fits a network and PCA to the kept rows, and returns the network's leads on the held ones.
-func (r Random) heldOutLeads(ctx context.Context, backend graph.Backend, kept, held *datasets.Dataset) ([]float64, error) {
-	m, err := r.Model(kept)
+func contestOnFold(ctx context.Context, backend graph.Backend, kept, held *datasets.Dataset, seed uint64) (contest, error) {
+	m, err := Random{Seed: seed}.Model(kept)
 	if err != nil {
-		return nil, err
+		return contest{}, err
 	}
 	o := m.Options(kept.X.Rows)
-	o.Backend, o.Seed = backend, r.Seed
+	o.Backend, o.Seed = backend, seed
 	_, err = m.Train(ctx, kept, nil, o)
 	if err != nil {
-		return nil, err
+		return contest{}, err
 	}
 	pca, err := m.asPCA(ctx, kept)
 	if err != nil {
-		return nil, err
+		return contest{}, err
 	}
-	return m.leadsOver(ctx, backend, pca, held)
+	return m.contest(ctx, backend, pca, held)
 }

@@ -87,12 +87,12 @@ func (s Sweep) plan() (trials Trials, _ error) {
 	}
 	for _, v := range slices.Concat(s.Gains, s.Rates) {
 		if !(v > 0 && v <= math.MaxFloat32) {
-			return nil, fmt.Errorf("every gain (--beta) and learning rate (--lr) must be a positive number, not %g", v)
+			return nil, fmt.Errorf("every gain (`beta`) and learning rate (`lr`) must be a positive number, not %g", v)
 		}
 	}
 	gains, rates, seeds := slices.Compact(slices.Sorted(slices.Values(s.Gains))), slices.Compact(slices.Sorted(slices.Values(s.Rates))), cmp.Or(s.Seeds, 3)
 	if most := maxTrials / len(gains) / len(rates); seeds < 1 || seeds > most {
-		return nil, fmt.Errorf("a sweep of these gains and rates takes from 1 to %d seeds (--seeds), not %d", most, seeds)
+		return nil, fmt.Errorf("a sweep of these gains and rates takes from 1 to %d seeds (`seeds`), not %d", most, seeds)
 	}
 	if _, err := s.Effort.budget(); err != nil {
 		return nil, err

@@ -1,0 +1,84 @@
+package orient
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/orient/orient/datasets"
+)
+
+// This file holds what Evaluate and Predict do with an autoencoder.
+
+func (j *job) evaluateMirror(ctx context.Context, m *Model, data Data) (*Evaluation, error) {
+	rows, err := j.prepareToApply(ctx, m, data, j.sampling())
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	mse, err := m.Autoencoder.MSE(ctx, j.backend, rows)
+	if err != nil {
+		return nil, err
+	}
+	r := &Evaluation{Rows: rows.X.Rows, MSE: &mse, Warnings: j.warnings.List()}
+	if j.Time {
+		r.RowsPerSecond = float64(r.Rows) / max(time.Since(began).Seconds(), 1e-9)
+	}
+	return r, nil
+}
+
+func (r *Evaluation) writeMirror(w io.Writer) {
+	fmt.Fprintf(w, "rows\t%d\nsquared error of a cell\t%.4g\n", r.Rows, *r.MSE)
+	if r.RowsPerSecond > 0 {
+		fmt.Fprintf(w, "rows a second\t%.0f\n", r.RowsPerSecond)
+	}
+}
+
+// MarshalJSON gives an autoencoder an accuracy of null, since none was measured.
+func (r Evaluation) MarshalJSON() ([]byte, error) {
+	type fields Evaluation // without this method
+	if r.MSE == nil {
+		return json.Marshal(fields(r))
+	}
+	return json.Marshal(struct {
+		fields
+		Accuracy *float64 `json:"accuracy"`
+	}{fields: fields(r)})
+}
+
+func (j *job) predictErrors(ctx context.Context, m *Model, data Data) (*Prediction, error) {
+	if j.Explain {
+		return nil, fmt.Errorf("%s is an autoencoder, which has no classes to explain; drop `explain`", m.name())
+	}
+	rows, err := j.prepareToApply(ctx, m, data, j.reading())
+	if err != nil {
+		return nil, err
+	}
+	found, err := m.Autoencoder.RowErrors(ctx, j.backend, rows)
+	if err != nil {
+		return nil, err
+	}
+	r := &Prediction{Errors: make([]float64, len(found)), WorstColumns: make([]string, len(found))}
+	for row, e := range found {
+		r.Errors[row] = e.MSE
+		if e.Worst >= 0 {
+			r.WorstColumns[row] = m.Autoencoder.Schema.Columns[e.Worst].Name
+		}
+	}
+	r.Warnings = j.warnings.List()
+	return r, nil
+}
+
+func (r *Prediction) writeErrors(out io.Writer) error {
+	w := csv.NewWriter(out)
+	_ = w.Write([]string{"error", "worst_column"}) // Error reports any failure
+	for row, e := range r.Errors {
+		_ = w.Write([]string{strconv.FormatFloat(e, 'g', -1, 64), datasets.SafeCell(r.WorstColumns[row])})
+	}
+	w.Flush()
+	return w.Error()
+}
