@@ -38,8 +38,8 @@ func (m *Model) RowErrors(ctx context.Context, backend graph.Backend, d *dataset
 	for row := range errors {
 		e, sum, largest, i := RowError{Worst: -1}, 0.0, -1.0, 0
 		for j, column := range m.Schema.Columns {
-			for range max(len(column.Categories), 1) {
-				difference := float64(mirrored.Row(row)[i]) - float64(given.Row(row)[i])
+			for range column.Features() {
+				difference := float64(mirrored.Row(row)[i]) - (float64(given.Row(row)[i]) + column.Offset)
 				i++
 				if math.IsNaN(difference) {
 					continue

@@ -52,7 +52,7 @@ func (m *Model) mirrorsBalls(d *datasets.Dataset, g *datasets.Geometry) bool {
 		return false
 	}
 	return slices.EqualFunc(m.Schema.Columns, d.Columns, func(a, b datasets.Column) bool {
-		return a.Name == b.Name && len(a.Categories) == 0
+		return a.Name == b.Name && len(a.Categories) == 0 && !a.Empty && a.Offset == 0
 	})
 }
 
