@@ -74,7 +74,7 @@ func (m *mirrorer) train(ctx context.Context, data Data) (*Autoencoding, error) 
 	r := &Autoencoding{Model: &Model{Autoencoder: m.model}, Rank: m.rank()}
 	run, err := m.fit(ctx, r.Model, m.options, func(o train.Options) (*train.Result, error) {
 		run, err := m.model.Train(ctx, m.problem.Train, m.validation, o)
-		if err == nil && m.leavesTheMirrorToUs() {
+		if err == nil && m.leavesTheMirrorToUs() && m.recipe.allowsPCA() {
 			r.IsPCA, err = m.model.FallBackOnPCA(ctx, m.backend, m.problem.Train, m.seed())
 		}
 		return run, err

@@ -206,8 +206,12 @@ func (r *Autoencoding) headline() string {
 }
 
 func (r *Autoencoding) keptSentence() string {
-	own := map[string]string{"clusters": "their own cluster", "classes": "a row of their own class", "rows": "themselves"}
-	text := fmt.Sprintf("%s of %d rows are reconstructed nearest %s", percent(r.Kept), r.KeptOf, own[r.Certificate.Between])
+	own := map[string]string{
+		"clusters": "their own cluster",
+		"classes":  "a row of their own class",
+		"rows":     "themselves",
+	}[r.Certificate.Between]
+	text := fmt.Sprintf("%s of %d rows are reconstructed nearest %s", percent(r.Kept), r.KeptOf, own)
 	if r.TestKept != nil {
 		text += fmt.Sprintf(", and %s of the test rows", percent(*r.TestKept))
 	}

@@ -57,3 +57,6 @@ func (r *recipe) settle(o *train.Options, adapt func() error) (err error) {
 	o.Recipe, err = json.Marshal(r)
 	return err
 }
+
+// allowsPCA reports whether PCA may take the place of a trained autoencoder. Under format 1 the network always stayed.
+func (r recipe) allowsPCA() bool { return !r.Format1 }

@@ -41,7 +41,7 @@ func readDense(f *modelfile.File, d description) (func() classifier, error) {
 	}
 	inputs, outputs := maps[0].Inputs, maps[len(maps)-1].Units()
 	if inputs != d.Schema.Width() || outputs != len(d.Schema.Classes) {
-		return nil, f.Damaged(fmt.Errorf("a network from %d inputs to %d outputs does not fit its %d inputs and %d classes",
+		return nil, f.Damaged(fmt.Errorf("its network has %d inputs and %d classes, and its preprocessing %d and %d",
 			inputs, outputs, d.Schema.Width(), len(d.Schema.Classes)))
 	}
 	layers := make([]layer, len(maps))
@@ -50,7 +50,7 @@ func readDense(f *modelfile.File, d description) (func() classifier, error) {
 		l.transposed = affine.Transpose(m.Weight, m.Units(), m.Inputs)
 		l.activate = activator(l.Activation)
 		if l.activate == nil || l.Gain <= 0 {
-			return nil, f.Damaged(fmt.Errorf("layer %d has the activation %q and a gain of %g", i, l.Activation, l.Gain))
+			return nil, f.Damaged(fmt.Errorf("layer %d has activation %q and gain %g", i, l.Activation, l.Gain))
 		}
 		layers[i] = l
 	}

@@ -137,7 +137,8 @@ func ClassOf[R Row](m *Model, row R) (string, error) {
 // ProbabilitiesOf is [Model.Probabilities] for any form of row.
 func ProbabilitiesOf[R Row](m *Model, p []float32, row R) error {
 	if len(p) != len(m.schema.Classes) {
-		return fmt.Errorf("there is room for %d probabilities and the model has %d classes", len(p), len(m.schema.Classes))
+		return fmt.Errorf("there is room for %d probabilities and the model has %d classes",
+			len(p), len(m.schema.Classes))
 	}
 	w := m.workers.Get().(*worker)
 	defer m.workers.Put(w)

@@ -101,7 +101,11 @@ func TestOutputsThatRoundAlikeKeepTheirClass(t *testing.T) {
 		last   graph.Activation
 		biases []float32
 		class  int
-	}{{graph.Linear, []float32{0, 1e-12}, 1}, {graph.Tanh, []float32{-50, -50}, 0}, {graph.Linear, []float32{-3e38, 3e38}, 1}} {
+	}{
+		{graph.Linear, []float32{0, 1e-12}, 1},
+		{graph.Tanh, []float32{-50, -50}, 0},
+		{graph.Linear, []float32{-3e38, 3e38}, 1},
+	} {
 		model := randomNetwork(d, graph.Tanh, 2, 2)
 		model.Network.Layers[0].Activation, model.Network.Layers[0].Bias = c.last, c.biases
 		clear(model.Network.Layers[0].Weight.Data)

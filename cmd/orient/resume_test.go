@@ -44,7 +44,8 @@ func TestRunsStoppedInFormat1ResumeToTheirOwnResult(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			args := append(strings.Fields(run.command), "--device=cpu", "--checkpoint", checkpoint, "--resume", "--out", out)
+			args := append(strings.Fields(run.command), "--device=cpu")
+			args = append(args, "--checkpoint", checkpoint, "--resume", "--out", out)
 			// The second time, the checkpoint is the one that the first wrote at its end, in today's format.
 			for _, step := range []int{run.step, run.steps} {
 				status, _, notes := invoke(t, args...)

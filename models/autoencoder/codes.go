@@ -38,7 +38,9 @@ func (m *Model) ReadCodes(ctx context.Context, source string, opts datasets.Opti
 	from := make([]int, len(names))
 	for j, c := range d.Columns {
 		if len(c.Categories) > 0 {
-			return nil, fmt.Errorf("%s: column %q holds text, and codes are numbers; check its cells, `decimal` and `skip`", d.Source, c.Name)
+			return nil, fmt.Errorf("%s: column %q holds text, and codes are numbers; "+
+				"check its cells, `decimal` and `skip`",
+				d.Source, c.Name)
 		}
 		from[j] = slices.IndexFunc(d.Columns, func(c datasets.Column) bool { return c.Name == names[j] })
 	}

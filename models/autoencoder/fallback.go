@@ -20,7 +20,9 @@ import (
 //
 // A network loses in two ways. Where a few columns dwarf the rest, PCA copies those exactly and tanh units
 // cannot, which shows on the training rows. Where rows are few it overfits, which takes cross-validation to see.
-func (m *Model) FallBackOnPCA(ctx context.Context, backend graph.Backend, d *datasets.Dataset, seed uint64) (bool, error) {
+func (m *Model) FallBackOnPCA(
+	ctx context.Context, backend graph.Backend, d *datasets.Dataset, seed uint64,
+) (bool, error) {
 	pca, err := m.asPCA(ctx, d)
 	if err != nil {
 		return false, err
@@ -56,7 +58,9 @@ func (m *Model) asPCA(ctx context.Context, d *datasets.Dataset) (*Model, error) 
 // contest is the squared errors, row by row, of a network and of PCA.
 type contest struct{ network, pca []float64 }
 
-func (m *Model) contest(ctx context.Context, backend graph.Backend, pca *Model, d *datasets.Dataset) (c contest, err error) {
+func (m *Model) contest(
+	ctx context.Context, backend graph.Backend, pca *Model, d *datasets.Dataset,
+) (c contest, err error) {
 	ours, err := m.RowErrors(ctx, backend, d)
 	if err != nil {
 		return c, err
@@ -89,9 +93,11 @@ func (c contest) upholds(fitted contest) bool {
 	return lead >= -stat.StdErr(deviation, float64(len(c.network)))
 }
 
-// crossValidate holds out one fifth of the rows after another, until enough have been, and fits both models to the rest.
-// It returns no rows if there are too few to divide.
-func crossValidate(ctx context.Context, backend graph.Backend, d *datasets.Dataset, seed uint64) (all contest, _ error) {
+// crossValidate holds out one fifth of the rows after another, until enough have been, and fits both models to
+// the rest. It returns no rows if there are too few to divide.
+func crossValidate(
+	ctx context.Context, backend graph.Backend, d *datasets.Dataset, seed uint64,
+) (all contest, _ error) {
 	const folds, enoughRows = 5, 300
 	if d.X.Rows < 2*folds {
 		return all, nil
@@ -113,7 +119,9 @@ func crossValidate(ctx context.Context, backend graph.Backend, d *datasets.Datas
 	return all, nil
 }
 
-func contestOnFold(ctx context.Context, backend graph.Backend, kept, held *datasets.Dataset, seed uint64) (contest, error) {
+func contestOnFold(
+	ctx context.Context, backend graph.Backend, kept, held *datasets.Dataset, seed uint64,
+) (contest, error) {
 	m, err := Random{Seed: seed}.Model(kept)
 	if err != nil {
 		return contest{}, err

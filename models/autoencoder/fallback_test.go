@@ -49,7 +49,8 @@ func TestPCAStandsInOnlyWhereItIsBetter(t *testing.T) {
 		pca := must(must(PCA(t.Context(), d, m.CodeWidth())).MSE(t.Context(), backend, test))
 		got := must(m.MSE(t.Context(), backend, test))
 		if fellBack != c.fallsBack || got != min(trained, pca) || !slices.Equal(m.Network.Architecture(), widths) {
-			t.Errorf("%s: fell back %v, to an error of %g; the network had %g and PCA has %g", c.name, fellBack, got, trained, pca)
+			t.Errorf("%s: fell back %v, to an error of %g; the network had %g and PCA has %g",
+				c.name, fellBack, got, trained, pca)
 		}
 		if fellBack != (m.Network.Layers[0].Activation == graph.Linear) {
 			t.Errorf("%s: the units are %v", c.name, m.Network.Layers[0].Activation)

@@ -31,7 +31,8 @@ type Growth struct {
 // labels. A group with too few distinct rows has fewer branches, or is a leaf.
 func Grow(ctx context.Context, backend graph.Backend, d *datasets.Dataset, g Growth) (*Hierarchy, error) {
 	if len(g.Branches) < 1 || len(g.Branches) > MaxDepth || slices.Min(g.Branches) < 2 {
-		return nil, fmt.Errorf("a hierarchy needs from 1 to %d levels (`depth`) of at least 2 branches (`branches`), not %v", MaxDepth, g.Branches)
+		return nil, fmt.Errorf("a hierarchy needs from 1 to %d levels (`depth`) "+
+			"of at least 2 branches (`branches`), not %v", MaxDepth, g.Branches)
 	}
 	unlabelled := *d
 	unlabelled.Label, unlabelled.Classes, unlabelled.Labels, unlabelled.Clusters = "", nil, nil, nil
@@ -40,7 +41,8 @@ func Grow(ctx context.Context, backend graph.Backend, d *datasets.Dataset, g Gro
 	}
 	h, err := g.grow(ctx, backend, &unlabelled, Path{})
 	if err == nil && h.Split == nil {
-		return nil, fmt.Errorf("the rows of %s all have the same code, so there is nothing to divide; give rows that differ, or a lower gain (`beta`)", d.Source)
+		return nil, fmt.Errorf("the rows of %s all have the same code, so there is nothing to divide; "+
+			"give rows that differ, or a lower gain (`beta`)", d.Source)
 	}
 	return h, err
 }

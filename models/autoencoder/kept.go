@@ -17,9 +17,9 @@ import (
 // With the Geometry of a generated problem, a cluster is at its centre. With nil, rows are grouped as for a
 // [Certificate], and a cluster is as near as the nearest of its rows in d. Either way a perfect mirror keeps every
 // row that no other cluster shares. If the Effort runs out, the rows examined are a random sample.
-func (m *Model) Kept(ctx context.Context, backend graph.Backend, d *datasets.Dataset, g *datasets.Geometry, effort Effort) (
-	fraction float64, examined int, err error,
-) {
+func (m *Model) Kept(
+	ctx context.Context, backend graph.Backend, d *datasets.Dataset, g *datasets.Geometry, effort Effort,
+) (fraction float64, examined int, err error) {
 	budget, err := effort.budget()
 	if err != nil {
 		return 0, 0, err

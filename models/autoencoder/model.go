@@ -63,7 +63,8 @@ func checkMirror(a models.Architecture, inputs int) error {
 	case first != last:
 		return fmt.Errorf("the ends of architecture %v differ in width, %d and %d, but an autoencoder's output mirrors its input; use %v", a, first, last, fitting)
 	case first != inputs:
-		return fmt.Errorf("architecture %v does not fit data with %d inputs; use %v, or choose other columns with `label` and `ignore`", a, inputs, fitting)
+		return fmt.Errorf("architecture %v does not fit data with %d inputs; use %v, "+
+			"or choose other columns with `label` and `ignore`", a, inputs, fitting)
 	}
 	return nil
 }
@@ -109,7 +110,8 @@ func apply(ctx context.Context, backend graph.Backend, n *models.Network, x data
 	y, err := n.Apply(ctx, backend, x)
 	for row := 0; row < y.Rows && err == nil; row++ {
 		if !models.Finite(y.Row(row)) {
-			err = fmt.Errorf("the network's outputs overflow at row %d; check the row for huge values, or lower the learning rate (`lr`)", row+1)
+			err = fmt.Errorf("the network's outputs overflow at row %d; "+
+				"check the row for huge values, or lower the learning rate (`lr`)", row+1)
 		}
 	}
 	return y, err
@@ -138,7 +140,8 @@ func Load(path string) (*Model, error) {
 		return nil, err
 	}
 	if f.Kind != Kind {
-		return nil, fmt.Errorf("%s holds a model of kind %q, not an autoencoder; give one saved by autoencode `out`", path, f.Kind)
+		return nil, fmt.Errorf("%s holds a model of kind %q, not an autoencoder; give one saved by autoencode `out`",
+			path, f.Kind)
 	}
 	return DecodeModel(f)
 }

@@ -30,9 +30,9 @@ func PCA(ctx context.Context, d *datasets.Dataset, width int) (*Model, error) {
 // linearModel returns a network of linear units whose code is the first principal components of the centred rows x.
 // The first layer finds them, the last puts the row together again, and any between pass them on.
 // No layer may be narrower than the code.
-func linearModel(ctx context.Context, schema *datasets.Schema, x datasets.Matrix, a models.Architecture, codeLayer int) (
-	*Model, error,
-) {
+func linearModel(
+	ctx context.Context, schema *datasets.Schema, x datasets.Matrix, a models.Architecture, codeLayer int,
+) (*Model, error) {
 	network, err := models.NewNetwork(a, graph.Linear, 1)
 	if err != nil {
 		return nil, err

@@ -108,7 +108,9 @@ func undecided(outcomes []outcome, most int64) (clusters []int) {
 }
 
 // decideAll writes the outcomes of some clusters, each with its own budget.
-func (p *prover) decideAll(ctx context.Context, outcomes []outcome, clusters []int, budget int64, phase *progress.Phase) {
+func (p *prover) decideAll(
+	ctx context.Context, outcomes []outcome, clusters []int, budget int64, phase *progress.Phase,
+) {
 	var next atomic.Int64
 	var threads sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(clusters)) {

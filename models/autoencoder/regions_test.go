@@ -76,7 +76,8 @@ func checkedRegions(t *testing.T, m *Model, p *datasets.Problem, samples int) *R
 			t.Fatalf("%+v, which goes to %v, is no counterexample", c, to)
 		}
 	}
-	if len(r.Counterexamples) != r.Refuted || len(owners) != r.Proved || r.Proved+r.Refuted+r.Unknown != g.Centres.Rows {
+	all := r.Proved + r.Refuted + r.Unknown
+	if len(r.Counterexamples) != r.Refuted || len(owners) != r.Proved || all != g.Centres.Rows {
 		t.Fatalf("the counts do not add up: %+v", r)
 	}
 	return r

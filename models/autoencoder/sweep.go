@@ -92,7 +92,8 @@ func (s Sweep) plan() (trials Trials, _ error) {
 	}
 	gains, rates, seeds := slices.Compact(slices.Sorted(slices.Values(s.Gains))), slices.Compact(slices.Sorted(slices.Values(s.Rates))), cmp.Or(s.Seeds, 3)
 	if most := maxTrials / len(gains) / len(rates); seeds < 1 || seeds > most {
-		return nil, fmt.Errorf("a sweep of these gains and rates takes from 1 to %d seeds (`seeds`), not %d", most, seeds)
+		return nil, fmt.Errorf("a sweep of these gains and rates takes from 1 to %d seeds (`seeds`), not %d",
+			most, seeds)
 	}
 	if _, err := s.Effort.budget(); err != nil {
 		return nil, err
