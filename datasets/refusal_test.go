@@ -14,7 +14,7 @@ import (
 
 func TestRefusals(t *testing.T) {
 	numbers := func(format string) string { return repeat(40, func(i int) string { return fmt.Sprintf(format, i) }) }
-	zipped := gzipped(iris(t))
+	packed := gzipped(iris(t))
 	for name, c := range map[string]struct {
 		text string
 		opts options
@@ -51,7 +51,7 @@ func TestRefusals(t *testing.T) {
 		"one column":            {text: "a:class\n1:x\n", want: []string{"--delimiter"}},
 		"an open quote":         {text: iris(t) + "1,2,3,4,\"setosa\n1,2,3,4,setosa\n", want: []string{"line 152", "never closed"}},
 		"text after a quote":    {text: iris(t) + "1,2,3,4,\"big\" one\n", want: []string{"line 152", "--quote none"}},
-		"cut gzip":              {text: zipped[:len(zipped)-3], want: []string{"gzip data is cut short"}},
+		"cut gzip":              {text: packed[:len(packed)-3], want: []string{"gzip data is cut short"}},
 		"binary":                {text: "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x01\x00\x00", want: []string{"not text"}},
 		"JSON":                  {text: `{"a":1,"class":"x"}` + "\n" + `{"a":2,"class":"y"}`, want: []string{"JSON"}},
 		"xls":                   {text: "\xd0\xcf\x11\xe0\xa1\xb1", want: []string{".xlsx"}},
