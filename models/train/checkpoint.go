@@ -121,6 +121,11 @@ func (r *run) begin(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.saves() && !r.Resume {
+		if err := makeWay(ctx, r.Checkpoint); err != nil {
+			return err
+		}
+	}
 	if r.Ranks != nil {
 		if err := r.agree(); err != nil {
 			return err

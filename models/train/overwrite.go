@@ -1,0 +1,68 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models"
+)
+
+// makeWay clears the checkpoint's path for a run that starts afresh. Only a finished run's checkpoint
+// may be replaced. A model is refused, and anything else is kept under another name.
+func makeWay(ctx context.Context, path string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil // there is nothing to lose
+	}
+	what, advice := "a file that is no readable checkpoint", ""
+	if f, err := models.ReadFile(path); err == nil {
+		if f.Kind != CheckpointKind {
+			return fmt.Errorf("`checkpoint` would replace %s, which holds a model (%s); name another file, or start from it with `from`",
+				path, f.Kind)
+		}
+		var saved checkpointDescription
+		if f.Describe(CheckpointKind, &saved) == nil && saved.finished() {
+			return nil
+		}
+		what, advice = "the checkpoint of an unfinished run", "; to go on with that run, give it to `checkpoint` with `resume`"
+	}
+	aside := unusedName(path + ".kept")
+	if err := os.Rename(path, aside); err != nil {
+		return fmt.Errorf("%s is %s, and cannot be kept aside: %w; give `checkpoint` another file", path, what, err)
+	}
+	progress.Warnf(ctx, "%s was %s, and is now %s%s", path, what, aside, advice)
+	return nil
+}
+
+// finished reports whether the run had come to its last step, or run out of patience.
+func (c checkpointDescription) finished() bool {
+	setting := func(name string) int64 {
+		n, _ := strconv.ParseInt(c.Identity.Settings[name], 10, 64) // 0 if the run had none
+		return n
+	}
+	var epochs int64
+	if len(c.History) > 0 {
+		epochs = int64(c.History[len(c.History)-1].Epoch)
+	}
+	switch {
+	case setting("patience") > 0 && setting("validation rows") > 0 && epochs-int64(c.Best) >= setting("patience"):
+		return true
+	case setting("steps") > 0:
+		return c.Step >= setting("steps")
+	}
+	return epochs >= setting("epochs")
+}
+
+// unusedName returns name, with a number after it if a file has it already.
+func unusedName(name string) string {
+	unused := name
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(unused); err != nil {
+			return unused
+		}
+		unused = name + strconv.Itoa(n)
+	}
+}
