@@ -35,9 +35,6 @@ func TestRunsStoppedInFormat1ResumeToTheirOwnResult(t *testing.T) {
 			if strings.HasPrefix(run.name, "soft") && kernels.Available()[0].Name == "go" {
 				t.Skip("a soft start has the same bits on AVX2 and AVX-512, but not with the plain Go kernels")
 			}
-			if run.name == "soft" {
-				t.Skip("the root package does not yet set datasets.Options.Format1 by the checkpoint's version")
-			}
 			stored := stoppedFolder + run.name
 			checkpoint, out := filepath.Join(t.TempDir(), "checkpoint"), filepath.Join(t.TempDir(), "model")
 			err := os.WriteFile(checkpoint, []byte(contents(t, stored+".safetensors")), 0o600)
