@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"math/big"
+	"slices"
+
+	"github.com/orient/orient/internal/progress"
 )
 
 // Format is the version of the JSON form of an [Analysis].
@@ -18,16 +21,21 @@ type Options struct {
 	Lengths   int // count words and periodic points up to this length
 	Forbidden int // list this many minimal forbidden words at most
 	CodeWidth int // search for conjugacies that read this many cells at most
+	// Partial lets a layer that passes the budget be Unknown, so that the others keep their results.
+	Partial bool
 }
 
-// DefaultOptions returns the options that the command uses.
+// DefaultOptions returns the limits that the command uses.
 func DefaultOptions() Options {
 	return Options{Budget: DefaultBudget(), Lengths: 8, Forbidden: 64, CodeWidth: 8}
 }
 
 func (o Options) filled() Options {
 	d := DefaultOptions()
-	return Options{o.Budget, cmp.Or(o.Lengths, d.Lengths), cmp.Or(o.Forbidden, d.Forbidden), cmp.Or(o.CodeWidth, d.CodeWidth)}
+	o.Lengths = cmp.Or(o.Lengths, d.Lengths)
+	o.Forbidden = cmp.Or(o.Forbidden, d.Forbidden)
+	o.CodeWidth = cmp.Or(o.CodeWidth, d.CodeWidth)
+	return o
 }
 
 // Analysis describes each layer of a system and each pair of layers. Its JSON
@@ -57,6 +65,23 @@ type Layer struct {
 	FischerStates *int        `json:"fischer_states"` // of an irreducible shift
 	Graph         Graph       `json:"graph"`          // see [Shift.Cover]
 	Omitted       []string    `json:"omitted,omitempty"`
+	// Unknown marks a layer that has no figures at all, as [Options].Partial allows.
+	Unknown bool `json:"unknown,omitempty"`
+}
+
+// MarshalJSON writes null for every figure of an unknown layer, since false would be a claim.
+func (l Layer) MarshalJSON() ([]byte, error) {
+	type fields Layer
+	if !l.Unknown {
+		return json.Marshal(fields(l))
+	}
+	return json.Marshal(struct {
+		fields
+		StrictlySofic *bool  `json:"strictly_sofic"`
+		Irreducible   *bool  `json:"irreducible"`
+		Mixing        *bool  `json:"mixing"`
+		Graph         *Graph `json:"graph"`
+	}{fields: fields(l)})
 }
 
 // Forbidden lists the first minimal forbidden words of a shift.
@@ -67,25 +92,55 @@ type Forbidden struct {
 
 // Analyze describes every layer of a system and decides every pair. Past the
 // budget a verdict is [Unknown], and a zeta function, polynomial or list of
-// forbidden words is omitted; for any other figure it returns an error.
+// forbidden words is omitted. For any other figure it returns an error, unless
+// the options allow a partial analysis and some layer is within the budget.
 func Analyze(ctx context.Context, system System, options Options) (*Analysis, error) {
-	ctx, cancel := options.Budget.Start(ctx)
-	defer cancel()
 	options = options.filled()
-	if system.Depth() == 0 {
+	depth := system.Depth()
+	if depth == 0 {
 		return nil, errors.New("the network has no layers; give it at least one")
 	}
-	if err := options.Budget.CheckStates(ctx, system.Depth()*system.Depth()/2, "a verdict for each pair of layers"); err != nil {
+	if err := options.Budget.CheckStates(ctx, depth*depth/2, "a verdict for each pair of layers"); err != nil {
 		return nil, err
 	}
+	phase := progress.Begin(ctx, "analysing", 0)
+	defer phase.End()
+	timed, cancel := options.Budget.Start(ctx)
+	defer cancel()
 	var profiles []*profile
-	for layer := 1; layer <= system.Depth(); layer++ {
-		p, err := newProfile(ctx, system, layer, options)
+	var err error
+	for len(profiles) < depth && (profiles == nil || timed.Err() == nil) {
+		profiles, err = appendProfile(timed, profiles, system, options)
 		if err != nil {
 			return nil, err
 		}
-		profiles = append(profiles, p)
 	}
+	if options.Partial && timed.Err() != nil {
+		// One layer has used all the time. The clock starts once more, for the other layers and the pairs to share.
+		timed, cancel = options.Budget.Start(ctx)
+		defer cancel()
+	}
+	for len(profiles) < depth {
+		share, cancel := options.Budget.Share(timed, depth-len(profiles)+1)
+		profiles, err = appendProfile(share, profiles, system, options)
+		cancel()
+		if err != nil {
+			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(profiles, func(p *profile) bool { return !p.Unknown }) {
+		return nil, profiles[0].stopped
+	}
+	for _, p := range profiles {
+		if p.Unknown {
+			progress.Warnf(ctx, "layer %d has no results (%v)", p.Layer.Layer, p.stopped)
+		}
+	}
+	return conclude(timed, system, profiles, options)
+}
+
+// conclude decides every pair, and completes the figures of every layer.
+func conclude(ctx context.Context, system System, profiles []*profile, options Options) (*Analysis, error) {
 	source, err := json.Marshal(system)
 	if err != nil {
 		return nil, err

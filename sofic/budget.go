@@ -40,8 +40,22 @@ func (b Budget) filled() Budget {
 
 // Start returns a context that ends when the budget's time is spent.
 func (b Budget) Start(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := b.filled().Time
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w: the work takes more than %v; raise --timeout", ErrBudget, limit))
+	return context.WithTimeoutCause(ctx, b.filled().Time, b.outOfTime())
+}
+
+// Share returns a context that ends after one of several equal parts of the time that ctx has left.
+// It keeps one piece of work from using the time of those that follow.
+func (b Budget) Share(ctx context.Context, parts int) (context.Context, context.CancelFunc) {
+	left := b.filled().Time
+	deadline, limited := ctx.Deadline()
+	if limited {
+		left = time.Until(deadline)
+	}
+	return context.WithTimeoutCause(ctx, left/time.Duration(max(parts, 1)), b.outOfTime())
+}
+
+func (b Budget) outOfTime() error {
+	return fmt.Errorf("%w: the work takes more than %v; raise `timeout`", ErrBudget, b.filled().Time)
 }
 
 // CheckTime returns an error if ctx has ended, which wraps [ErrBudget] if [Budget.Start] ended it.
@@ -55,21 +69,21 @@ func CheckTime(ctx context.Context) error {
 
 // CheckStates returns an error if what, having n states, is too large, or if ctx has ended.
 func (b Budget) CheckStates(ctx context.Context, n int, what string) error {
-	return checkSize(ctx, n, b.filled().States, what, "states", "--max-states")
+	return checkSize(ctx, n, b.filled().States, what, "states", "`max-states`")
 }
 
 // CheckWindows returns an error if what, having n windows, is too large, or if ctx has ended.
 func (b Budget) CheckWindows(ctx context.Context, n int, what string) error {
-	return checkSize(ctx, n, b.filled().Windows, what, "windows", "--max-windows")
+	return checkSize(ctx, n, b.filled().Windows, what, "windows", "`max-windows`")
 }
 
 // CheckSteps returns an error if what, having taken n steps, must stop, or if ctx has ended.
 func (b Budget) CheckSteps(ctx context.Context, n int, what string) error {
-	return check(ctx, n, b.filled().Steps, what, "steps", "--max-steps")
+	return check(ctx, n, b.filled().Steps, what, "steps", "`max-steps`")
 }
 
 func (b Budget) checkOrder(ctx context.Context, n int, what string) error {
-	return checkSize(ctx, n, b.filled().Order, what, "matrix rows", "--max-order")
+	return checkSize(ctx, n, b.filled().Order, what, "matrix rows", "`max-order`")
 }
 
 // checkSize is check for things held in memory, which no budget can enlarge.

@@ -41,7 +41,7 @@ type comparison struct {
 
 // try makes an argument, unless one has succeeded. One that passes the budget proves nothing.
 func (c *comparison) try(ctx context.Context, proves Verdict, argument func(context.Context) (*Certificate, error)) error {
-	if c.certificate != nil {
+	if c.certificate != nil || c.x.Unknown || c.y.Unknown {
 		return nil
 	}
 	certificate, err := argument(ctx)
@@ -75,10 +75,12 @@ func (c *comparison) conclude(ctx context.Context) (Pair, error) {
 			pair.Natural = new(false)
 		}
 		pair.Reason = pair.Explain()
+	case c.x.Unknown || c.y.Unknown:
+		pair.Reason = "not compared; " + cmp.Or(c.x.stopped, c.y.stopped).Error()
 	case c.stopped != nil:
 		pair.Reason = "no invariant was found to differ and no conjugacy was found; " + c.stopped.Error()
 	default:
-		pair.Reason = fmt.Sprintf("the invariants agree, and no block code of width %d or less is a conjugacy; raise --max-code-width", c.options.CodeWidth)
+		pair.Reason = fmt.Sprintf("the invariants agree, and no block code of width %d or less is a conjugacy; raise `max-code-width`", c.options.CodeWidth)
 	}
 	return pair, nil
 }

@@ -121,7 +121,7 @@ func TestASearchPastItsBudgetIsUnknown(t *testing.T) {
 		t.Fatalf("got %+v", pair)
 	}
 	pair := verified(t, system, sofic.Options{Budget: sofic.Budget{Steps: 1}})
-	if pair.Verdict != sofic.Unknown || pair.Certificate != nil || !strings.Contains(pair.Reason, "--max-steps") {
+	if pair.Verdict != sofic.Unknown || pair.Certificate != nil || !strings.Contains(pair.Reason, "`max-steps`") {
 		t.Errorf("got %+v", pair)
 	}
 }

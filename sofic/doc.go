@@ -8,7 +8,7 @@
 // pair of layers, a verdict with a [Certificate].
 //
 // Package cellular makes a System of a template and package trained of a dense
-// network. Package verify checks an [Analysis] with code of its own.
+// network. Package verify checks an [Analysis], or a reduction, with code of its own.
 //
 // Many of these problems take exponential time or space. Every computation has
 // a [Budget], and past it returns an error that wraps [ErrBudget].

@@ -12,6 +12,18 @@ type profile struct {
 	shift   *Shift
 	growth  Growth
 	zetaErr error
+	stopped error // why the layer is Unknown
+}
+
+// appendProfile adds the next layer. In a partial analysis, one that passes the budget is added as unknown.
+func appendProfile(ctx context.Context, profiles []*profile, system System, options Options) ([]*profile, error) {
+	layer := len(profiles) + 1
+	p, err := newProfile(ctx, system, layer, options)
+	if options.Partial && errors.Is(err, ErrBudget) {
+		unknown := Layer{Layer: layer, Unknown: true, Omitted: []string{"every figure: " + err.Error()}}
+		return append(profiles, &profile{Layer: unknown, stopped: err}), nil
+	}
+	return append(profiles, p), err
 }
 
 // newProfile computes the figures that every analysis must have.
@@ -69,6 +81,9 @@ func (p *profile) zeta(ctx context.Context) (*Zeta, error) {
 
 // complete adds the figures that may be omitted.
 func (p *profile) complete(ctx context.Context, options Options) error {
+	if p.Unknown {
+		return nil
+	}
 	words, complete, forbiddenErr := p.shift.Forbidden(ctx, options.Forbidden)
 	if forbiddenErr == nil {
 		p.Forbidden = &Forbidden{words, complete}

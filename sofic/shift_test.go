@@ -1,6 +1,7 @@
 package sofic_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/orient/orient/sofic"
+	"github.com/orient/orient/sofic/verify"
 )
 
 func must[T any](value T, err error) T {
@@ -248,7 +250,7 @@ func explosive(n int) sofic.Graph {
 }
 
 func TestBudgets(t *testing.T) {
-	for flag, budget := range map[string]sofic.Budget{"--max-states": {States: 1000}, "--timeout": {States: 1 << 40, Time: 20 * time.Millisecond}} {
+	for flag, budget := range map[string]sofic.Budget{"`max-states`": {States: 1000}, "`timeout`": {States: 1 << 40, Time: 20 * time.Millisecond}} {
 		_, err := sofic.Analyze(t.Context(), explosive(60).Stack(), sofic.Options{Budget: budget})
 		if !errors.Is(err, sofic.ErrBudget) || !strings.Contains(err.Error(), flag) {
 			t.Errorf("got %v, want a refusal naming %s", err, flag)
@@ -257,6 +259,33 @@ func TestBudgets(t *testing.T) {
 	layer := must(sofic.Analyze(t.Context(), explosive(3).Stack(), sofic.Options{Budget: sofic.Budget{Order: 1}})).Layers[0]
 	if layer.Zeta != nil || layer.Polynomial != nil || len(layer.Omitted) != 2 || layer.Entropy == nil {
 		t.Errorf("want the entropy, without the zeta function or polynomial: %+v", layer)
+	}
+}
+
+// The first layer passes the budget, by its states or by using all the time. The other two are simple.
+func TestALayerPastTheBudgetLeavesTheOthers(t *testing.T) {
+	stack := explosive(60).Stack()
+	stack.Tracks = append(stack.Tracks, sofic.Track{Alphabet: []string{"x"}}, sofic.Track{Alphabet: []string{"y"}})
+	for label := range stack.Columns {
+		stack.Columns[label] = []int{label, 0, 0}
+	}
+	for _, budget := range []sofic.Budget{{States: 1000}, {States: 1 << 40, Time: time.Second}} {
+		a := must(sofic.Analyze(t.Context(), stack, sofic.Options{Budget: budget, Partial: true}))
+		verdicts := []sofic.Verdict{a.Pairs[0].Verdict, a.Pairs[1].Verdict, a.Pairs[2].Verdict}
+		if !a.Layers[0].Unknown || a.Layers[2].Zeta == nil || fmt.Sprint(verdicts) != "[unknown unknown conjugate]" {
+			t.Fatalf("%+v: got %+v", budget, a)
+		}
+		file := string(must(json.Marshal(a)))
+		summary, err := verify.Analysis(t.Context(), []byte(file), sofic.Budget{})
+		if err != nil || summary != (verify.Summary{Layers: 2, Certificates: 1, Unknown: 2}) {
+			t.Errorf("%+v: verify says %+v, %v", budget, summary, err)
+		}
+		for honest, forged := range map[string]string{`"entropy":null`: `"entropy":1`, `"natural":null`: `"natural":false`} {
+			_, err := verify.Analysis(t.Context(), []byte(strings.Replace(file, honest, forged, 1)), sofic.Budget{})
+			if err == nil {
+				t.Errorf("%s was accepted of an unknown layer", forged)
+			}
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,11 +66,23 @@ func registerSoficBudget(cmd *cobra.Command, b *sofic.Budget) {
 	const most = 1 << 40
 	flags := cmd.Flags()
 	flags.Var(soficCount{&b.States, 1, most}, "max-states", "most states in any one automaton")
-	flags.Var(soficCount{&b.Windows, 1, most}, "max-windows", "most windows or local patterns in any one table")
+	flags.Var(soficCount{&b.Windows, 1, most}, "max-windows", "most windows, local patterns, rows or parts of a box")
 	flags.Var(soficCount{&b.Order, 1, most}, "max-order", "most rows of a matrix whose characteristic polynomial is taken")
 	flags.Var(soficCount{&b.Steps, 1, most}, "max-steps", "most steps in any one search")
 	flags.Var(soficTimeout{&b.Time}, "timeout", "most time for the work")
 }
+
+// refuseFlags returns a usage error if any of the named flags was given, since they are for something else.
+func refuseFlags(cmd *cobra.Command, names, meantFor string) error {
+	for name := range strings.FieldsSeq(names) {
+		if cmd.Flags().Changed(name) {
+			return usagef("`%s` is for %s; leave it out", name, meantFor)
+		}
+	}
+	return nil
+}
+
+func isModel(path string) bool { return path != "-" && models.IsFile(path) }
 
 // readSoficFile reads a JSON file, or standard input for "-".
 func readSoficFile(c *console, path string) ([]byte, error) {
@@ -77,7 +90,7 @@ func readSoficFile(c *console, path string) ([]byte, error) {
 	in := c.in
 	if path != "-" {
 		if models.IsFile(path) {
-			return nil, fmt.Errorf("%s is a model, which only 'sofic analyze' takes; give a JSON file", path)
+			return nil, fmt.Errorf("%s is a model, which only analyze and reduce take; give a JSON file", path)
 		}
 		f, err := os.Open(path)
 		if err != nil {

@@ -1,17 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient"
 	"github.com/orient/orient/internal/atomicfile"
-	"github.com/orient/orient/models"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/sofic"
 	"github.com/orient/orient/sofic/cellular"
 	"github.com/orient/orient/sofic/picture"
@@ -31,10 +31,12 @@ type soficAnalyzeFlags struct {
 type soficAnalyzeResult struct {
 	*sofic.Analysis
 	AsPrinted *printed.Result `json:"as_printed,omitempty"`
+	Advice    []string        `json:"advice,omitempty"` // for a model
 }
 
 func soficAnalyzeCommand(c *console) *cobra.Command {
 	f := soficAnalyzeFlags{options: sofic.DefaultOptions(), cells: 48}
+	f.options.Partial = true
 	cmd := &cobra.Command{
 		Use:   "analyze NETWORK|MODEL",
 		Short: "Describe each layer's shift, and decide which layers are conjugate",
@@ -63,64 +65,73 @@ func (f *soficAnalyzeFlags) run(cmd *cobra.Command, c *console, path string) err
 	if err := checkWritable(f.dot, f.mosaic, f.report); err != nil {
 		return err
 	}
-	system, notes, err := f.open(cmd, c, path)
+	system, err := f.open(cmd, c, path)
 	if err != nil {
 		return err
 	}
 	var r soficAnalyzeResult
-	if r.Analysis, err = sofic.Analyze(ctx, system, f.options); err != nil {
+	r.Analysis, err = sofic.Analyze(ctx, system, f.options)
+	if err != nil {
 		return err
 	}
-	for _, note := range notes {
-		c.notef("%s", note)
-	}
-	if network, ok := system.(*cellular.Network); ok && f.asPrinted {
-		if r.AsPrinted, err = printed.Run(ctx, network, r.Analysis, f.options.Budget); err != nil {
-			return err
+	page := picture.Report{Title: "Sofic analysis of " + filepath.Base(path), Analysis: r.Analysis}
+	switch system := system.(type) {
+	case *trained.Sliding:
+		c.notef("%s", system.Scope())
+		r.Advice = system.Advice(r.Analysis)
+		page.Notes = append([]string{system.Scope()}, r.Advice...)
+	case *cellular.Network:
+		if f.asPrinted {
+			r.AsPrinted, err = printed.Run(ctx, system, r.Analysis, f.options.Budget)
+			page.AsPrinted = r.AsPrinted
 		}
 	}
+	if err != nil {
+		return err
+	}
+	r.nameFlags()
 	if err := c.print(r, r.table); err != nil {
 		return err
 	}
-	return f.draw(ctx, system, picture.Report{Title: "Sofic analysis of " + filepath.Base(path), Notes: notes, Analysis: r.Analysis, AsPrinted: r.AsPrinted})
+	return f.draw(ctx, system, page)
 }
 
-// open reads a network or a model, with what its user should know.
-func (f *soficAnalyzeFlags) open(cmd *cobra.Command, c *console, path string) (sofic.System, []string, error) {
-	if path == "-" || !models.IsFile(path) {
+// nameFlags rewrites the texts that name a setting, for a user of the command.
+func (r soficAnalyzeResult) nameFlags() {
+	asFlags(r.Advice)
+	for _, layer := range r.Layers {
+		asFlags(layer.Omitted)
+	}
+	for i, pair := range r.Pairs {
+		r.Pairs[i].Reason = setting.AsFlags(pair.Reason)
+	}
+	if r.AsPrinted == nil {
+		return
+	}
+	asFlags(r.AsPrinted.Omitted)
+	for i, test := range r.AsPrinted.Tests {
+		r.AsPrinted.Tests[i].Detail = setting.AsFlags(test.Detail)
+	}
+}
+
+// open reads a network, or a model that it slides over the alphabet.
+func (f *soficAnalyzeFlags) open(cmd *cobra.Command, c *console, path string) (sofic.System, error) {
+	if !isModel(path) {
 		network, err := readSoficNetwork(c, path)
-		if err == nil && cmd.Flags().Changed("alphabet") {
-			err = usagef("--alphabet is for a model, and the cells of a network are always -1 or 1; leave it out")
-		}
-		return network, nil, err
+		return network, cmp.Or(err, refuseFlags(cmd, "alphabet", "a model, and the cells of a network are always -1 or 1"))
 	}
 	if f.asPrinted {
-		return nil, nil, usagef("--as-printed is for a cellular network, and %s is a model; leave it out", path)
+		return nil, usagef("`as-printed` is for a cellular network, and %s is a model; leave it out", path)
 	}
-	alphabet := strings.Split(f.alphabet, ",")
-	for i, symbol := range alphabet {
-		alphabet[i] = strings.TrimPrefix(strings.TrimSpace(symbol), "+")
-	}
+	alphabet := trained.SplitAlphabet(f.alphabet)
 	if err := trained.CheckAlphabet(alphabet); err != nil {
-		return nil, nil, usagef("--alphabet: %v", err)
+		return nil, usagef("`alphabet`: %v", err)
 	}
-	file, err := models.ReadFile(path)
+	model, err := orient.Load(path)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if file.Kind != models.ClassifierKind {
-		return nil, nil, fmt.Errorf("%s is of kind %q, not a dense classifier; give a model from 'train --activation hardtanh'", path, file.Kind)
-	}
-	classifier, err := models.DecodeClassifier(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	sliding, err := trained.Slide(cmd.Context(), classifier, alphabet, f.options.Budget)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return sliding, []string{fmt.Sprintf("The figures are exact for streams over %s. If these levels quantise real data, they are an estimate for that data.",
-		strings.Join(alphabet, ", "))}, nil
+	return model.Slide(cmd.Context(), alphabet, f.options.Budget)
 }
 
 // draw writes the pictures that were asked for.
@@ -131,18 +142,10 @@ func (f *soficAnalyzeFlags) draw(ctx context.Context, system sofic.System, page 
 		}
 	}
 	if f.report != "" {
-		for i := range uint64(2) {
-			rows, err := sofic.Mosaic(ctx, system, f.cells, f.seed+i, f.options.Budget)
-			if errors.Is(err, sofic.ErrBudget) {
-				page.Notes = append(page.Notes, "There are no sample mosaics: "+err.Error()+".")
-			} else if err != nil {
-				return err
-			}
-			if rows == nil {
-				break
-			}
-			page.Mosaics = append(page.Mosaics, rows)
+		if err := page.Sample(ctx, system, f.cells, f.seed, f.options.Budget); err != nil {
+			return err
 		}
+		asFlags(page.Notes)
 		if err := page.Save(f.report); err != nil {
 			return err
 		}
@@ -152,7 +155,7 @@ func (f *soficAnalyzeFlags) draw(ctx context.Context, system sofic.System, page 
 	}
 	rows, err := sofic.Mosaic(ctx, system, f.cells, f.seed, f.options.Budget)
 	if err != nil {
-		return fmt.Errorf("--mosaic: %w", err)
+		return fmt.Errorf("`mosaic`: %w", err)
 	}
 	return atomicfile.Write(f.mosaic, func(w io.Writer) error { return picture.Mosaic(w, rows) })
 }

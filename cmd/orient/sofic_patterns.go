@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orient/orient/sofic"
-	"github.com/orient/orient/sofic/cellular"
 )
 
 func soficPatternsCommand(c *console) *cobra.Command {
@@ -22,14 +21,9 @@ func soficPatternsCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(n.Layers) == 0 {
-				return fmt.Errorf("%s is a list of local patterns already; give a network of templates", args[0])
-			}
-			patterns := cellular.Network{Layers: make([]cellular.Layer, n.Depth())}
-			for k := range patterns.Layers {
-				if patterns.Layers[k], err = n.LocalPatterns(cmd.Context(), k+1, budget); err != nil {
-					return fmt.Errorf("layer %d: %w", k+1, err)
-				}
+			patterns, err := n.AsPatterns(cmd.Context(), budget)
+			if err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			return c.print(patterns, func(w io.Writer) { writeSoficLayers(w, patterns.Layers) })
 		},

@@ -6,47 +6,118 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient"
 	"github.com/orient/orient/internal/atomicfile"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/sofic"
 	"github.com/orient/orient/sofic/cellular"
+	"github.com/orient/orient/sofic/trained"
 )
 
+type soficReduceFlags struct {
+	settings *orient.Settings
+	budget   sofic.Budget
+
+	// For a network.
+	keep   cellular.Keep
+	radius int
+
+	// For a model.
+	alphabet, rows, box string
+	gap                 float64
+}
+
 func soficReduceCommand(c *console) *cobra.Command {
-	budget, radius, out := sofic.DefaultBudget(), 3, ""
+	f := soficReduceFlags{budget: sofic.DefaultBudget(), radius: 3}
 	cmd := &cobra.Command{
-		Use:     "reduce NETWORK",
-		Short:   "Find a shallower network with exactly the same output shift",
-		Example: "  orient sofic reduce examples/sofic/example-1.json --out one-layer.json",
-		Args:    cobra.ExactArgs(1),
+		Use:   "reduce NETWORK|MODEL",
+		Short: "Find a shallower network, and prove where it equals the original",
+		Example: "  orient sofic reduce examples/sofic/example-1.json --out one-layer.json\n" +
+			"  orient sofic reduce deep.safetensors --alphabet -1,1 --out small.safetensors\n" +
+			"  orient sofic reduce deep.safetensors --box train.csv --gap 2 --test test.csv --json > proof.json",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkWritable(out); err != nil {
-				return err
+			if isModel(args[0]) {
+				return f.reduceModel(cmd, c, args[0])
 			}
-			n, err := readSoficNetwork(c, args[0])
-			if err != nil {
-				return err
-			}
-			r, err := cellular.Reduce(cmd.Context(), n, radius, budget)
-			if err != nil {
-				return err
-			}
-			if out != "" && r.Network == nil {
-				c.notef("No layer was removed, so %s was not written.", out)
-			} else if out != "" {
-				if err := atomicfile.Write(out, r.Network.Write); err != nil {
-					return err
-				}
-			}
-			return c.print(r, func(w io.Writer) {
-				fmt.Fprintf(w, "layers before\t%d\nlayers after\t%d\nreason\t%s\n", r.Before, r.After, r.Reason)
-				if r.Network != nil {
-					writeSoficLayers(w, r.Network.Layers)
-				}
-			})
+			return f.reduceNetwork(cmd, c, args[0])
 		},
 	}
-	cmd.Flags().Var(soficCount{&radius, 0, 500}, "max-radius", "the farthest offset that a new template may have")
-	cmd.Flags().StringVar(&out, "out", "", "write the shallower network to `FILE`")
-	registerSoficBudget(cmd, &budget)
+	f.settings = c.settings(cmd, "test out"+readingFlags)
+	reword(cmd, "test", "for a model, count the disagreements on the rows of FILE")
+	reword(cmd, "out", "write the shallower network or model to FILE")
+	flags := cmd.Flags()
+	flags.TextVar(&f.keep, "keep", cellular.KeepOutput, "`WHAT` a network must keep: its set of outputs, or its map")
+	flags.Var(soficCount{&f.radius, 0, 500}, "max-radius", "the farthest offset that a new template may have")
+	flags.StringVar(&f.alphabet, "alphabet", "", "prove a model the same on every window over these `VALUES`")
+	flags.StringVar(&f.rows, "rows", "", "prove a model the same on the rows of `DATA`")
+	flags.StringVar(&f.box, "box", "", "prove a model the same at every real input within the ranges of `DATA`")
+	flags.Float64Var(&f.gap, "gap", 0, fmt.Sprintf(
+		"in a box, leave out where the two best scores differ by less than `GAP` (default %d)", trained.DefaultGap))
+	registerSoficBudget(cmd, &f.budget)
 	return cmd
+}
+
+func (f *soficReduceFlags) reduceModel(cmd *cobra.Command, c *console, path string) error {
+	if err := refuseFlags(cmd, "keep max-radius", "a cellular network, and "+path+" is a model"); err != nil {
+		return err
+	}
+	model, err := orient.Load(path)
+	if err != nil {
+		return err
+	}
+	proof := orient.Proof{Gap: f.gap, Budget: f.budget}
+	if cmd.Flags().Changed("alphabet") {
+		proof.Alphabet = trained.SplitAlphabet(f.alphabet)
+	}
+	if f.rows != "" {
+		proof.Rows = orient.Source(f.rows)
+	}
+	if f.box != "" {
+		proof.Box = orient.Source(f.box)
+	}
+	r, err := model.Reduce(cmd.Context(), proof, *f.settings)
+	if err != nil {
+		return err
+	}
+	r.Reason = setting.AsFlags(r.Reason)
+	return c.show(r, nil)
+}
+
+func (f *soficReduceFlags) reduceNetwork(cmd *cobra.Command, c *console, path string) error {
+	out := f.settings.Out
+	if err := checkWritable(out); err != nil {
+		return err
+	}
+	n, err := readSoficNetwork(c, path)
+	if err != nil {
+		return err
+	}
+	err = refuseFlags(cmd, "alphabet rows box gap test"+readingFlags, "a model, and "+path+" is a cellular network")
+	if err != nil {
+		return err
+	}
+	r, err := cellular.ReduceKeeping(cmd.Context(), n, f.keep, f.radius, f.budget)
+	if err != nil {
+		return err
+	}
+	if out != "" && r.Network == nil {
+		c.notef("No layer was removed, so %s was not written.", out)
+	} else if out != "" {
+		if err := atomicfile.Write(out, r.Network.Write); err != nil {
+			return err
+		}
+	}
+	r.Reason = setting.AsFlags(r.Reason)
+	return c.print(r, func(w io.Writer) {
+		keepsMap := "unknown"
+		if r.KeepsMap != nil {
+			keepsMap = map[bool]string{true: "yes", false: "no"}[*r.KeepsMap]
+		}
+		fmt.Fprintf(w, "layers before\t%d\nlayers after\t%d\n", r.Before, r.After)
+		fmt.Fprintf(w, "reason\t%s\nkeeps the map\t%s\n", r.Reason, keepsMap)
+		if r.Network != nil {
+			writeSoficLayers(w, r.Network.Layers)
+		}
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/orient/orient/sofic/picture"
 	"github.com/orient/orient/sofic/printed"
@@ -25,6 +26,9 @@ func (r soficAnalyzeResult) table(w io.Writer) {
 	}
 	for _, p := range r.Pairs {
 		fmt.Fprintf(w, "%d and %d\t%s\t%s\n", p.I, p.J, p.Verdict, p.Reason)
+	}
+	if len(r.Advice) > 0 {
+		fmt.Fprintf(w, "\n%s\n", strings.Join(r.Advice, "\n"))
 	}
 	if r.AsPrinted != nil {
 		writeAsPrinted(w, r.AsPrinted)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +17,8 @@ func soficVerifyCommand(c *console) *cobra.Command {
 	budget := sofic.DefaultBudget()
 	budget.Time = 5 * time.Minute // the checker is written to be plain, not fast
 	cmd := &cobra.Command{
-		Use:   "verify ANALYSIS.json",
-		Short: "Check every figure and certificate of an analysis, by separate code",
+		Use:   "verify RESULT.json",
+		Short: "Check the result of analyze or reduce, by separate code",
 		Example: "  orient sofic analyze examples/sofic/example-1.json --json > analysis.json\n" +
 			"  orient sofic verify analysis.json",
 		Args: cobra.ExactArgs(1),
@@ -26,20 +27,29 @@ func soficVerifyCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s, err := verify.Analysis(cmd.Context(), data, budget)
-			if errors.Is(err, sofic.ErrBudget) {
-				return fmt.Errorf("%s could not be checked: %w", args[0], err)
-			} else if err != nil {
-				return fmt.Errorf("%s is rejected: %w", args[0], err)
+			r, err := verify.Check(cmd.Context(), data, budget)
+			switch {
+			case errors.Is(err, context.Canceled):
+				return err
+			case r.Wrong:
+				err = fmt.Errorf("%s is rejected: %w", args[0], err)
+			case r.Unchecked:
+				err = fmt.Errorf("%s could not be checked: %w", args[0], err)
 			}
-			return c.print(struct {
-				Valid bool `json:"valid"`
-				verify.Summary
-			}{true, s}, func(w io.Writer) {
-				fmt.Fprintf(w, "layers checked\t%d\ncertificates that hold\t%d\npairs left unknown\t%d\n", s.Layers, s.Certificates, s.Unknown)
-			})
+			return errors.Join(err, c.print(r, func(w io.Writer) { writeVerified(w, r) }))
 		},
 	}
 	registerSoficBudget(cmd, &budget)
 	return cmd
+}
+
+func writeVerified(w io.Writer, r verify.Result) {
+	switch {
+	case !r.Valid: // the error says all
+	case r.Claim != "":
+		fmt.Fprintf(w, "verified\t%s\n", r.Claim)
+	default:
+		fmt.Fprintf(w, "layers checked\t%d\ncertificates that hold\t%d\n", r.Layers, r.Certificates)
+		fmt.Fprintf(w, "pairs left unknown\t%d\n", r.Unknown)
+	}
 }

@@ -111,7 +111,7 @@ func enumerate(ctx context.Context, n *Network, options CensusOptions) (e entry,
 		return e, err
 	}
 	if options.Radius > 0 {
-		layer, _, err := (&reducer{output: output, maxRadius: options.Radius, budget: budget}).single(ctx, rules)
+		layer, _, err := newReducer(outputGoal{output, budget}, options.Radius, budget).single(ctx, rules, output)
 		if e.oneLayer = layer != nil; err != nil {
 			return e, err
 		}

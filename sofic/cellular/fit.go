@@ -12,11 +12,12 @@ import (
 // fitting looks for a template to stand between some layers. It must admit the
 // required patterns, which keeps all of the output, and add nothing to the output.
 // It may admit other patterns, so long as they lead to no new output sequence.
+// Where the goal is the map, read "pair of input and output" for "output".
 type fitting struct {
 	below, above chain
 	rule         rule // the new layer's place and offsets
 	required     []pattern
-	output       *sofic.Shift
+	goal         goal
 	budget       sofic.Budget
 
 	conflicts [][]pattern // sets of patterns known to add to the output
@@ -46,12 +47,11 @@ func (f *fitting) harmless(ctx context.Context, extra []pattern) (bool, error) {
 		admitted[p] = true
 	}
 	r.admits = func(y int, u []int) bool { return admitted[patternOf(y, u)] }
-	trial := slices.Concat(f.below, chain{r}, f.above)
-	stack, err := trial.Project(ctx, f.budget, len(trial))
+	kept, trial, err := f.goal.beside(ctx, slices.Concat(f.below, chain{r}, f.above))
 	if err != nil {
 		return false, err
 	}
-	return f.output.Includes(ctx, stack.Graph(1))
+	return kept.Includes(ctx, trial)
 }
 
 // branch solves for a template. If that admits a conflict, some pattern of the

@@ -25,19 +25,20 @@ func (r *reducer) step(ctx context.Context, n *Network) (shallower *Network, how
 		return nil, "", err
 	}
 	for _, saved := range savings(len(rules)) {
-		for first := 1; first+saved-1 <= len(rules); first++ {
+		for first := r.lowest; first+saved-1 <= len(rules); first++ {
 			if err := sofic.CheckTime(ctx); err != nil {
 				return nil, "", r.tolerate(err)
 			}
 			last := first + saved - 1
 			shallower = &Network{Layers: slices.Concat(n.Layers[:first-1], n.Layers[last:])}
 			if shallower.Layers[0].IsTemplate() || first > 1 {
-				same, err := r.sameOutput(ctx, shallower)
+				same, err := r.meetsGoal(ctx, shallower)
 				if err := r.tolerate(err); err != nil || same {
 					return shallower, run(first, last) + " can be deleted", err
 				}
 			}
-			if last++; last > len(rules) || saved == len(rules)-1 {
+			last++
+			if last > len(rules) || saved == len(rules)-1 {
 				continue // merging every layer has been tried
 			}
 			layer, err := r.merge(ctx, rules, rules, first, last)
@@ -72,9 +73,10 @@ func (r *reducer) merge(ctx context.Context, system sofic.System, rules chain, f
 		return nil, err
 	}
 	// Moving the top layers sideways leaves the output shift as it is, so the new
-	// window may be centred on any cell that the old layers depended on.
+	// window may be centred on any cell that the old layers depended on. It would change the map.
 	centres := []int{0}
-	if first > 1 {
+	_, anywhere := r.goal.(outputGoal)
+	if first > 1 && anywhere {
 		left, right := 0, 0
 		for _, old := range rules[first-1 : last] {
 			track := old.track()
@@ -88,7 +90,7 @@ func (r *reducer) merge(ctx context.Context, system sofic.System, rules chain, f
 	}
 	for radius := range r.maxRadius + 1 {
 		for _, centre := range centres {
-			f := fitting{rule: rule{first: first == 1}, output: r.output, budget: r.budget}
+			f := fitting{rule: rule{first: first == 1}, goal: r.goal, budget: r.budget}
 			if rules != nil {
 				f.below, f.above = rules[:first-1], rules[last:]
 			}

@@ -143,6 +143,22 @@ func (n *Network) LocalPatterns(ctx context.Context, layer int, budget sofic.Bud
 	return result, nil
 }
 
+// AsPatterns returns the same network, with each layer written as its local patterns.
+func (n *Network) AsPatterns(ctx context.Context, budget sofic.Budget) (*Network, error) {
+	if len(n.Patterns) > 0 {
+		return nil, errors.New("it is a list of local patterns already; give a network of templates")
+	}
+	patterns := &Network{}
+	for k := range n.Layers {
+		layer, err := n.LocalPatterns(ctx, k+1, budget)
+		if err != nil {
+			return nil, fmt.Errorf("layer %d: %w", k+1, err)
+		}
+		patterns.Layers = append(patterns.Layers, layer)
+	}
+	return patterns, nil
+}
+
 // Reach returns the least and greatest offsets that a local pattern covers, the cell's own included.
 func (n *Network) Reach() (left, right int) {
 	if len(n.Patterns) > 0 && len(n.Patterns[0]) > 0 {

@@ -1,157 +1,159 @@
 package cellular
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
+	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/sofic"
 )
 
-// Reduction is the outcome of [Reduce].
+// Reduction is the outcome of [Reduce]. Its JSON holds all that package verify needs to check it.
 type Reduction struct {
 	Before int    `json:"layers_before"`
 	After  int    `json:"layers_after"`
 	Reason string `json:"reason"`
-	// Minimal is whether it is proved that no network within the radius is shallower still.
+	// Minimal is whether it is proved that no network within the radius is shallower still, and keeps what Keep names.
 	Minimal bool     `json:"minimal"`
 	Network *Network `json:"network"` // nil if no layer was removed
+	Keep    Keep     `json:"keep"`
+	// KeepsMap is whether layer 1 is unchanged, and each of its sequences has the outputs that it had.
+	// It is nil if that is past the budget.
+	KeepsMap *bool    `json:"keeps_map"`
+	Source   *Network `json:"source"` // the network that was given
 }
 
-// Reduce looks for a shallower network with exactly the same output shift, whose
+// Warning says if the shallower network may not compute what the original did, and is otherwise empty.
+func (r *Reduction) Warning() string {
+	const remedy = "use `keep` map for a network that computes the same function"
+	switch {
+	case r.KeepsMap == nil:
+		return "whether an input keeps its output is unknown, as the comparison passed the budget; " + remedy
+	case !*r.KeepsMap:
+		return "the map is lost: the set of outputs is the same, but not which input gives which; " + remedy
+	}
+	return ""
+}
+
+// Reduce is [ReduceKeeping] for [KeepOutput].
+func Reduce(ctx context.Context, n *Network, maxRadius int, budget sofic.Budget) (*Reduction, error) {
+	return ReduceKeeping(ctx, n, KeepOutput, maxRadius, budget)
+}
+
+// ReduceKeeping looks for a shallower network with exactly the same output shift, or the same map, whose
 // new templates have offsets within maxRadius. It decides whether one layer is
 // enough. If not, it deletes runs of layers, or merges them into one, while it can.
+// Of two results of equal depth it prefers one that keeps the map.
 // Past the budget it returns what it has, or an error if that is nothing.
-func Reduce(ctx context.Context, n *Network, maxRadius int, budget sofic.Budget) (*Reduction, error) {
+func ReduceKeeping(ctx context.Context, n *Network, keep Keep, maxRadius int, budget sofic.Budget) (*Reduction, error) {
 	if maxRadius < 0 || maxRadius > farthest {
 		return nil, fmt.Errorf("the radius cannot be %d; keep it between 0 and %d", maxRadius, farthest)
 	}
+	if err := keep.UnmarshalText([]byte(keep)); err != nil {
+		return nil, err
+	}
+	if err := n.Validate(); err != nil {
+		return nil, err
+	}
+	phase := progress.Begin(ctx, "looking for a shallower network", 0)
+	defer phase.End()
+	reduce := reduceOutput
+	if keep == KeepMap {
+		reduce = reduceMap
+	}
+	result, err := reduce(ctx, n, maxRadius, budget)
+	if err != nil {
+		return nil, err
+	}
+	result.Keep, result.Source = keep, n
+	if result.Warning() != "" {
+		progress.Warnf(ctx, "%s", result.Warning())
+	}
+	return result, nil
+}
+
+func reduceOutput(ctx context.Context, n *Network, maxRadius int, budget sofic.Budget) (*Reduction, error) {
 	timed, cancel := budget.Start(ctx)
 	defer cancel()
 	output, err := sofic.LayerShift(timed, n, n.Depth(), budget)
 	if err != nil {
 		return nil, err
 	}
-	if n.Depth() == 1 {
-		return &Reduction{Before: 1, After: 1, Minimal: true, Reason: "the network has only one layer"}, nil
-	}
-	r := &reducer{output: output, maxRadius: maxRadius, budget: budget}
-	result, err := r.reduce(timed, n)
-	if err != nil {
-		return nil, err
-	}
-	if result.Network == nil {
-		if r.stopped != nil {
-			return nil, r.stopped
+	r := newReducer(outputGoal{output, budget}, maxRadius, budget)
+	var single *Layer
+	var whyNot string
+	if n.Depth() > 1 {
+		single, whyNot, err = r.single(timed, n, output)
+		if err := r.tolerate(err); err != nil {
+			return nil, err
 		}
-		return result, nil
 	}
-	checking, cancel := budget.Start(ctx) // a search that used all the time still has its result checked
-	defer cancel()
-	if err := r.check(checking, result.Network); err != nil {
-		return nil, err
-	}
-	return result, nil
-}
-
-type reducer struct {
-	output    *sofic.Shift
-	maxRadius int
-	budget    sofic.Budget
-	stopped   error // the first search to pass the budget
-}
-
-// tolerate notes an error of budget, so that other searches can go on, and returns any other.
-func (r *reducer) tolerate(err error) error {
-	if !errors.Is(err, sofic.ErrBudget) {
-		return err
-	}
-	if r.stopped == nil {
-		r.stopped = err
-	}
-	return nil
-}
-
-func (r *reducer) reduce(ctx context.Context, n *Network) (*Reduction, error) {
-	result := &Reduction{Before: n.Depth(), After: n.Depth()}
-	single, whyNot, err := r.single(ctx, n)
-	if err := r.tolerate(err); err != nil {
-		return nil, err
-	}
+	result := &Reduction{Before: n.Depth(), After: 1, Minimal: true, Reason: "one layer has the same output shift"}
 	if single != nil {
-		result.After, result.Minimal, result.Network = 1, true, &Network{Layers: []Layer{*single}}
-		result.Reason = "one layer has the same output shift"
-		return result, nil
-	}
-	var reasons []string
-	for len(n.Layers) > 1 {
-		shallower, how, err := r.step(ctx, n)
+		result.Network = &Network{Layers: []Layer{*single}}
+	} else {
+		result, err = r.descend(timed, n, whyNot)
 		if err != nil {
 			return nil, err
 		}
-		if shallower == nil {
-			break
-		}
-		if result.Network != nil {
-			how = "then, counting again, " + how
-		}
-		n, result.Network, result.After, reasons = shallower, shallower, shallower.Depth(), append(reasons, how)
 	}
-	result.Minimal = result.After == 1 || result.After == 2 && whyNot != ""
-	if result.After > 1 && whyNot != "" {
-		reasons = append(reasons, whyNot)
+	if err := r.check(ctx, result.Network); err != nil {
+		return nil, err
 	}
-	switch {
-	case result.Minimal:
-	case r.stopped != nil:
-		reasons = append(reasons, "whether more can go is unknown: "+r.stopped.Error())
-	case len(n.Layers) == 0:
-		reasons = append(reasons, "patterns of all layers at once have no separate layers to merge")
-	default:
-		reasons = append(reasons, fmt.Sprintf("no run of the %d layers can be deleted, or merged into one of radius %d or less, "+
-			"though an unrelated network might be shallower", result.After, r.maxRadius))
-	}
-	result.Reason = strings.Join(reasons, "; ")
-	return result, nil
+	return preferMap(ctx, n, result, maxRadius, budget)
 }
 
-// single returns one layer with the output shift, or says why there is none.
-func (r *reducer) single(ctx context.Context, n sofic.System) (layer *Layer, whyNot string, err error) {
-	memory, finite, err := r.output.Memory(ctx)
-	switch {
-	case err != nil:
-		return nil, "", err
-	case !finite:
-		return nil, "the output is strictly sofic, and one layer of any radius gives a shift of finite type", nil
-	case (memory+1)/2 > r.maxRadius:
-		return nil, fmt.Sprintf("the output has a minimal forbidden word of %d cells, so one layer needs a radius of at least %d", memory+1, (memory+1)/2), nil
+// preferMap finds out whether a result keeps the map. If it does not, one as shallow that does takes its place.
+func preferMap(ctx context.Context, n *Network, result *Reduction, maxRadius int, budget sofic.Budget) (
+	*Reduction, error,
+) {
+	var err error
+	result.KeepsMap, err = keepsMap(ctx, n, result.Network, budget)
+	if err != nil || result.KeepsMap != nil && *result.KeepsMap {
+		return result, err
 	}
-	if layer, err = r.merge(ctx, n, nil, 1, n.Depth()); layer != nil || err != nil {
-		return layer, "", err
+	var rival *Reduction
+	if result.After == 1 {
+		rival, err = firstLayerAlone(ctx, n, budget)
+	} else {
+		rival, err = reduceMap(ctx, n, maxRadius, budget)
 	}
-	return nil, fmt.Sprintf("no single layer of radius %d or less has this output: the linear inequalities on its template have no solution", r.maxRadius), nil
+	if err != nil && !errors.Is(err, sofic.ErrBudget) {
+		return nil, err
+	}
+	if rival == nil || rival.After > result.After {
+		return result, nil
+	}
+	// Being the shallowest to keep the map says nothing of the shallowest to keep the output.
+	rival.Minimal = result.Minimal || rival.After == 1
+	return rival, nil
 }
 
-func (r *reducer) sameOutput(ctx context.Context, n *Network) (bool, error) {
-	output, err := sofic.LayerShift(ctx, n, n.Depth(), r.budget)
-	return err == nil && output.Equal(r.output), err
+// firstLayerAlone returns the only reduction to one layer that could keep the map, or nil if it does not.
+func firstLayerAlone(ctx context.Context, n *Network, budget sofic.Budget) (*Reduction, error) {
+	if len(n.Layers) == 0 {
+		return nil, nil
+	}
+	first := &Network{Layers: slices.Clone(n.Layers[:1])}
+	kept, err := keepsMap(ctx, n, first, budget)
+	if kept == nil || !*kept {
+		return nil, err
+	}
+	reason := "one layer has the same output shift: the others only copy it"
+	return &Reduction{Before: n.Depth(), After: 1, Reason: reason, Minimal: true, Network: first, KeepsMap: kept}, nil
 }
 
-// check reads the network back from its file and compares minimal automata.
-func (r *reducer) check(ctx context.Context, n *Network) error {
-	var file bytes.Buffer
-	if err := n.Write(&file); err != nil {
-		return err
-	}
-	read, err := Parse(file.Bytes())
+func reduceMap(ctx context.Context, n *Network, maxRadius int, budget sofic.Budget) (*Reduction, error) {
+	timed, cancel := budget.Start(ctx)
+	defer cancel()
+	r := newReducer(&mapGoal{original: n, budget: budget}, maxRadius, budget)
+	r.lowest = 2
+	result, err := r.descend(timed, n, "")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	same, err := r.sameOutput(ctx, read)
-	if err == nil && !same {
-		return errors.New("the reduced network failed its check, which is a fault in this program; please report the network")
-	}
-	return err
+	result.KeepsMap = new(true)
+	return result, r.check(ctx, result.Network)
 }

@@ -14,6 +14,9 @@ type Fact struct{ Name, Value string }
 
 // Describe puts a layer's figures into words.
 func Describe(layer sofic.Layer) []Fact {
+	if layer.Unknown {
+		return []Fact{{"shift", "unknown"}, {"omitted", strings.Join(layer.Omitted, "; ")}}
+	}
 	if layer.Entropy == nil {
 		return []Fact{{"shift", "empty: no pattern extends for ever both ways"}}
 	}

@@ -43,7 +43,9 @@ func DOT(w io.Writer, analysis *sofic.Analysis) error {
 	for _, layer := range analysis.Layers {
 		k, names := layer.Layer, Names(layer.Graph.Alphabet)
 		fmt.Fprintf(out, "  subgraph cluster_%d {\n    label=\"%s\";\n", k, graphTitle(layer))
-		if layer.Graph.States == 0 {
+		if layer.Unknown {
+			fmt.Fprintf(out, "    l%d [shape=plaintext, label=\"over budget\"];\n", k)
+		} else if layer.Graph.States == 0 {
 			fmt.Fprintf(out, "    l%d [shape=plaintext, label=\"no states\"];\n", k)
 		}
 		for s := range layer.Graph.States {
@@ -60,6 +62,8 @@ func DOT(w io.Writer, analysis *sofic.Analysis) error {
 
 func graphTitle(layer sofic.Layer) string {
 	switch {
+	case layer.Unknown:
+		return fmt.Sprintf("Layer %d: unknown", layer.Layer)
 	case layer.Entropy == nil:
 		return fmt.Sprintf("Layer %d: empty", layer.Layer)
 	case layer.Irreducible:

@@ -1,6 +1,8 @@
 package picture
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,6 +22,22 @@ type Report struct {
 	AsPrinted *printed.Result // or nil
 }
 
+// Sample adds two mosaics of the system that was analysed, or a note if they pass the budget.
+func (r *Report) Sample(ctx context.Context, system sofic.System, cells int, seed uint64, budget sofic.Budget) error {
+	for i := range uint64(2) {
+		rows, err := sofic.Mosaic(ctx, system, cells, seed+i, budget)
+		if errors.Is(err, sofic.ErrBudget) {
+			r.Notes = append(r.Notes, "There are no sample mosaics: "+err.Error()+".")
+			return nil
+		}
+		if err != nil || rows == nil {
+			return err
+		}
+		r.Mosaics = append(r.Mosaics, rows)
+	}
+	return nil
+}
+
 // Save writes the page to a file, atomically.
 func (r Report) Save(path string) error {
 	page := report.New(r.Title)
@@ -29,11 +47,12 @@ func (r Report) Save(path string) error {
 	var labels []string
 	var entropies []float64
 	for _, layer := range r.Analysis.Layers {
-		if labels = append(labels, fmt.Sprint("layer ", layer.Layer)); layer.Entropy != nil {
+		if layer.Entropy != nil {
+			labels = append(labels, fmt.Sprint("layer ", layer.Layer))
 			entropies = append(entropies, *layer.Entropy)
 		}
 	}
-	if len(entropies) == len(labels) {
+	if len(entropies) > 0 {
 		page.Bars("Entropy by layer", "natural logarithms", labels, report.Series{Y: entropies})
 	} else {
 		page.Text("The solution space is empty, so no layer has an entropy.")
@@ -67,6 +86,9 @@ func (r Report) named(rows []sofic.Word) []sofic.Word {
 	named := make([]sofic.Word, len(rows))
 	for k, row := range rows {
 		alphabet := r.Analysis.Layers[k].Graph.Alphabet
+		if r.Analysis.Layers[k].Unknown {
+			alphabet = slices.Compact(slices.Sorted(slices.Values(row)))
+		}
 		names := Names(alphabet)
 		for _, symbol := range row {
 			name := names[slices.Index(alphabet, symbol)]

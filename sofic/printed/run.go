@@ -89,7 +89,9 @@ func (r *Result) theorems(ctx context.Context, n *cellular.Network, sound *sofic
 		if graphs[k] = g.labelled(k + 1).Trim(); !rightResolving(graphs[k]) {
 			ambiguous = fmt.Sprintf("G(%d) is not right-resolving", k+1)
 		}
-		if !sound.Layers[k].Irreducible {
+		if sound.Layers[k].Unknown {
+			reducible = fmt.Sprintf("layer %d is not known to be irreducible", k+1)
+		} else if !sound.Layers[k].Irreducible {
 			reducible = fmt.Sprintf("layer %d is not irreducible", k+1)
 		}
 	}

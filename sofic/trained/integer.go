@@ -1,17 +1,21 @@
 package trained
 
 import (
+	"context"
+	"fmt"
 	"math/big"
 	"slices"
 
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/bounds"
+	"github.com/orient/orient/sofic"
 	"github.com/orient/orient/sofic/internal/exact"
 )
 
 // integerNetwork is a dense network with its denominators cleared: each layer's
 // values are whole multiples of one fraction.
 type integerNetwork struct {
-	inputs [][]*big.Int // by position, then symbol
+	inputs [][]*big.Int // the values that each input can take
 	layers []integerLayer
 }
 
@@ -20,47 +24,85 @@ type integerNetwork struct {
 type integerLayer struct {
 	rows      [][]*big.Int // each unit's weights
 	x, sums   []*big.Int
-	low, high *big.Int // what stand for -1 and 1
-	saturates bool
+	low, high *big.Int // where the activation turns flat; nil if it does not
+	regions   string   // the symbols of a unit at or below low, between, and at or above high
 }
 
-func newIntegerNetwork(src source, alphabet []*big.Rat) integerNetwork {
-	rational := func(x float32) *big.Rat { return new(big.Rat).SetFloat64(float64(x)) }
+// weightsPerState is how many exact weights take the memory of one state.
+const weightsPerState = 4
+
+func rational(x float32) *big.Rat { return new(big.Rat).SetFloat64(float64(x)) }
+
+// newIntegerNetwork takes, for each input, equally many values that it can have in the data's units.
+func newIntegerNetwork(ctx context.Context, src source, values [][]*big.Rat, budget sofic.Budget) (
+	*integerNetwork, error,
+) {
 	var numbers []*big.Rat
 	for i := range src.Shift {
-		for _, value := range alphabet {
+		for _, value := range values[i] {
+			if err := sofic.CheckTime(ctx); err != nil {
+				return nil, err
+			}
 			x := new(big.Rat).Sub(value, rational(src.Shift[i]))
 			numbers = append(numbers, x.Quo(x, rational(src.Scale[i])))
 		}
 	}
 	inputs, one := exact.Integers(numbers)
-	n := integerNetwork{inputs: slices.Collect(slices.Chunk(inputs, len(alphabet)))}
+	n := &integerNetwork{inputs: slices.Collect(slices.Chunk(inputs, len(values[0])))}
+	weights := 0
 	for _, d := range src.Dense {
-		numbers = numbers[:0]
-		for i, row := range d.Weight {
-			for _, w := range append(slices.Clip(row), d.Bias[i]) {
-				// The product of two float32s is exact in a float64.
-				numbers = append(numbers, new(big.Rat).SetFloat64(float64(w)*float64(d.Gain)))
-			}
+		weights += len(d.Bias) * (len(d.Weight[0]) + 1)
+	}
+	for _, d := range src.Dense {
+		err := budget.CheckStates(ctx, weights/weightsPerState, fmt.Sprintf("holding %d weights exactly", weights))
+		if err != nil {
+			return nil, err
 		}
-		weights, scale := exact.Integers(numbers)
-		width := len(d.Weight[0])
-		layer := integerLayer{x: slices.Repeat([]*big.Int{new(big.Int)}, width), saturates: d.Activation == graph.HardTanh}
-		for row := range slices.Chunk(weights, width+1) {
-			layer.rows, layer.sums = append(layer.rows, row[:width]), append(layer.sums, row[width].Mul(row[width], one))
-		}
-		one = scale.Mul(scale, one)
-		layer.low, layer.high = new(big.Int).Neg(one), one
+		var layer integerLayer
+		layer, one = newIntegerLayer(d, one)
 		n.layers = append(n.layers, layer)
 	}
-	return n
+	return n, nil
 }
 
-// evaluate returns the symbol of each hidden layer, and the first class with the largest score.
-func (n integerNetwork) evaluate(window int) (symbols []string, class int) {
+// newIntegerLayer takes the integer that stands for 1 in a layer's inputs, and returns that for its outputs.
+func newIntegerLayer(d Dense, one *big.Int) (integerLayer, *big.Int) {
+	var numbers []*big.Rat
+	for i, row := range d.Weight {
+		for _, w := range append(slices.Clip(row), d.Bias[i]) {
+			// The product of two float32s is exact in a float64.
+			numbers = append(numbers, new(big.Rat).SetFloat64(float64(w)*float64(d.Gain)))
+		}
+	}
+	weights, scale := exact.Integers(numbers)
+	width := len(d.Weight[0])
+	layer := integerLayer{x: slices.Repeat([]*big.Int{new(big.Int)}, width), regions: "-0+"}
+	for row := range slices.Chunk(weights, width+1) {
+		layer.rows = append(layer.rows, row[:width])
+		layer.sums = append(layer.sums, row[width].Mul(row[width], one))
+	}
+	one = scale.Mul(scale, one)
+	corner := func(at float64) *big.Int { // which is a whole number, or infinite
+		whole, _ := big.NewFloat(at).Int(nil)
+		if whole == nil {
+			return nil
+		}
+		return whole.Mul(whole, one)
+	}
+	low, high, _ := bounds.Clamp(d.Activation.String())
+	layer.low, layer.high = corner(low), corner(high)
+	if d.Activation == graph.ReLU {
+		layer.regions = "0+"
+	}
+	return layer, one
+}
+
+// evaluate takes an index into each input's values. It returns the symbol of each hidden layer,
+// and the first class with the largest score.
+func (n *integerNetwork) evaluate(choices []int) (symbols []string, class int) {
 	x, term := make([]*big.Int, len(n.inputs)), new(big.Int)
-	for i, values := range slices.Backward(n.inputs) {
-		x[i], window = values[window%len(values)], window/len(values)
+	for i, values := range n.inputs {
+		x[i] = values[choices[i]]
 	}
 	for _, layer := range n.layers {
 		for j, input := range x {
@@ -76,12 +118,12 @@ func (n integerNetwork) evaluate(window int) (symbols []string, class int) {
 		y, regions := make([]*big.Int, len(layer.sums)), make([]byte, len(layer.sums))
 		for i, sum := range layer.sums {
 			switch {
-			case layer.saturates && sum.Cmp(layer.high) >= 0:
-				y[i], regions[i] = layer.high, '+'
-			case layer.saturates && sum.Cmp(layer.low) <= 0:
-				y[i], regions[i] = layer.low, '-'
+			case layer.high != nil && sum.Cmp(layer.high) >= 0:
+				y[i], regions[i] = layer.high, layer.regions[2]
+			case layer.low != nil && sum.Cmp(layer.low) <= 0:
+				y[i], regions[i] = layer.low, layer.regions[0]
 			default:
-				y[i], regions[i] = new(big.Int).Set(sum), '0'
+				y[i], regions[i] = new(big.Int).Set(sum), layer.regions[1]
 			}
 		}
 		x, symbols = y, append(symbols, string(regions))

@@ -3,23 +3,21 @@ package trained
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"math/big"
 	"slices"
+	"strings"
 
-	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/sofic"
-	"github.com/orient/orient/sofic/internal/exact"
 )
 
 // Sliding is a classifier slid along every stream over an alphabet, one cell at
 // a time. It is a [sofic.System]. A hidden layer's symbol has a character for
-// each unit: - if it is at or below -1, + if at or above 1, and 0 between. The
-// last layer's symbol is the predicted class.
+// each unit. With hard tanh that is - at or below -1, + at or above 1, and 0 between;
+// with ReLU it is + above 0, and otherwise 0. The last layer's symbol is the predicted class.
 type Sliding struct {
 	stack  *sofic.Stack
 	source source
@@ -27,18 +25,10 @@ type Sliding struct {
 
 // source is the network as an analysis stores it.
 type source struct {
-	Alphabet []string  `json:"alphabet"`
-	Shift    []float32 `json:"shift"`
-	Scale    []float32 `json:"scale"`
-	Classes  []string  `json:"classes"`
-	Dense    []dense   `json:"dense"`
-}
-
-type dense struct {
-	Weight     [][]float32      `json:"weight"`
-	Bias       []float32        `json:"bias"`
-	Gain       float32          `json:"gain"`
-	Activation graph.Activation `json:"activation"`
+	Alphabet []string `json:"alphabet"`
+	frame
+	Classes []string `json:"classes"`
+	Dense   []Dense  `json:"dense"`
 }
 
 // Depth is the number of layers.
@@ -52,33 +42,29 @@ func (s *Sliding) Project(ctx context.Context, budget sofic.Budget, layers ...in
 // MarshalJSON writes the weights and the alphabet.
 func (s *Sliding) MarshalJSON() ([]byte, error) { return json.Marshal(s.source) }
 
-// CheckAlphabet reports whether an alphabet is different decimal numbers.
-func CheckAlphabet(alphabet []string) error {
-	_, err := levels(alphabet)
-	return err
+// Scope says what an analysis of the model is an analysis of.
+func (s *Sliding) Scope() string {
+	return fmt.Sprintf("The figures are exact for streams over %s. If these levels quantise real data, "+
+		"they are an estimate for that data.", strings.Join(s.source.Alphabet, ", "))
 }
 
-func levels(alphabet []string) ([]*big.Rat, error) {
-	if len(alphabet) == 0 {
-		return nil, errors.New("the alphabet is empty; give numbers such as -1,1")
+// Advice says what the verdicts on the model mean for removing a layer, in a sentence or two for each point.
+func (s *Sliding) Advice(analysis *sofic.Analysis) (advice []string) {
+	found := func(verdict sofic.Verdict) bool {
+		return slices.ContainsFunc(analysis.Pairs, func(p sofic.Pair) bool { return p.Verdict == verdict })
 	}
-	var values []*big.Rat
-	seen := map[string]bool{}
-	for _, text := range alphabet {
-		value, ok := exact.Decimal(text)
-		if !ok {
-			return nil, fmt.Errorf("%.40q in the alphabet is not a number such as -1 or 0.25", text)
-		}
-		if seen[value.String()] {
-			return nil, fmt.Errorf("%s is in the alphabet twice; keep one", text)
-		}
-		seen[value.String()], values = true, append(values, value)
+	if found(sofic.Conjugate) {
+		advice = append(advice, "Conjugate layers are recodings of each other. "+
+			"Wide layers mostly are, trained or not, so that does not show that one can be removed.")
 	}
-	return values, nil
+	if found(sofic.NotConjugate) {
+		advice = append(advice, "Layers that are not conjugate show different patterns. "+
+			"That does not stop one being removed, as the class may not need the difference.")
+	}
+	return append(advice, fmt.Sprintf("No verdict decides whether a layer can go. "+
+		"'sofic reduce' with `alphabet` %s does, by building the shallower network and proving it.",
+		strings.Join(s.source.Alphabet, ",")))
 }
-
-// weightsPerState is how many exact weights take the memory of one state.
-const weightsPerState = 4
 
 // Slide evaluates a classifier exactly on every window over an alphabet of
 // decimal numbers, which are in the data's units.
@@ -87,68 +73,68 @@ func Slide(ctx context.Context, c *models.Classifier, alphabet []string, budget 
 	if err != nil {
 		return nil, err
 	}
-	src, err := describe(c, alphabet)
+	layers, err := piecewiseLinear(c)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkColumns(c.Schema, sofic.OverAlphabet); err != nil {
+		return nil, err
+	}
+	frame, layers, err := withoutMarks(c.Schema, layers)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := budget.Start(ctx)
 	defer cancel()
-	q, n := len(alphabet), len(src.Shift)
-	windows := int(min(math.Pow(float64(q), float64(n)), 1<<60))
-	if err := budget.CheckWindows(ctx, windows, fmt.Sprintf("a model of %d inputs over %d symbols", n, q)); err != nil {
+	src := source{alphabet, frame, c.Schema.Classes, written(layers)}
+	windows, err := countWindows(ctx, len(alphabet), len(src.Shift), budget)
+	if err != nil {
 		return nil, err
 	}
-	weights := c.Network.Architecture().Weights()
-	if err := budget.CheckStates(ctx, weights/weightsPerState, fmt.Sprintf("holding %d weights exactly", weights)); err != nil {
+	network, err := newIntegerNetwork(ctx, src, slices.Repeat([][]*big.Rat{values}, len(src.Shift)), budget)
+	if err != nil {
 		return nil, err
 	}
-	network, depth, text := newIntegerNetwork(src, values), len(src.Dense), 0
-	stack, numbers := &sofic.Stack{Tracks: make([]sofic.Track, depth), States: windows / q}, make([]map[string]int, depth-1)
+	stack, err := network.slide(ctx, windows, budget)
+	if err != nil {
+		return nil, err
+	}
+	stack.Tracks[len(layers)-1].Alphabet = src.Classes
+	return &Sliding{stack, src}, nil
+}
+
+// slide returns the graph with an edge for each window, from all but its last cell to all but its first.
+func (n *integerNetwork) slide(ctx context.Context, windows int, budget sofic.Budget) (*sofic.Stack, error) {
+	phase := progress.Begin(ctx, "evaluating every window", int64(windows))
+	defer phase.End()
+	base, depth := len(n.inputs[0]), len(n.layers)
+	stack := &sofic.Stack{Tracks: make([]sofic.Track, depth), States: windows / base}
+	numbers := make([]map[string]int, depth-1) // of each hidden layer's symbols
 	for k := range numbers {
 		numbers[k] = map[string]int{}
 	}
-	for window := range windows { // in base q, the first input leading
-		regions, class := network.evaluate(window)
+	cells, text := make([]int, len(n.inputs)), 0
+	for window := range windows {
+		digits(cells, window, base)
+		regions, class := n.evaluate(cells)
 		column := make([]int, 0, depth)
 		for k, symbol := range regions {
-			if _, ok := numbers[k][symbol]; !ok {
+			_, seen := numbers[k][symbol]
+			if !seen {
 				numbers[k][symbol], text = len(numbers[k]), text+len(symbol)
 			}
 			column = append(column, numbers[k][symbol])
 		}
 		stack.Columns = append(stack.Columns, append(column, class))
-		stack.Edges = append(stack.Edges, sofic.Edge{From: window / q, To: window % stack.States, Label: window})
+		stack.Edges = append(stack.Edges, sofic.Edge{From: window / base, To: window % stack.States, Label: window})
 		if err := budget.CheckWindows(ctx, text/256, "naming the states of the hidden layers"); err != nil {
 			return nil, err
 		}
+		phase.Add(1)
 	}
 	for k, number := range numbers {
-		stack.Tracks[k].Alphabet = slices.SortedFunc(maps.Keys(number), func(a, b string) int { return number[a] - number[b] })
+		byNumber := func(a, b string) int { return number[a] - number[b] }
+		stack.Tracks[k].Alphabet = slices.SortedFunc(maps.Keys(number), byNumber)
 	}
-	stack.Tracks[depth-1].Alphabet = src.Classes
-	return &Sliding{stack, src}, nil
-}
-
-func describe(c *models.Classifier, alphabet []string) (source, error) {
-	if err := c.Validate(); err != nil {
-		return source{}, err
-	}
-	for _, column := range c.Schema.Columns {
-		if column.Categories != nil {
-			return source{}, fmt.Errorf("column %q is text, and only a model of numbers can slide along a stream; train with --ignore for it", column.Name)
-		}
-	}
-	src := source{Alphabet: alphabet, Shift: c.Schema.Shift, Scale: c.Schema.Scale, Classes: c.Schema.Classes}
-	for k, layer := range c.Network.Layers {
-		d := dense{slices.Collect(slices.Chunk(layer.Weight.Data, layer.Weight.Cols)), layer.Bias, layer.Gain, layer.Activation}
-		if layer.Activation == graph.Tanh {
-			if k < len(c.Network.Layers)-1 {
-				return source{}, fmt.Errorf("layer %d uses tanh, which never saturates, so its states have no exact symbols; "+
-					"train the model with --activation hardtanh", k+1)
-			}
-			d.Activation = graph.Linear // tanh keeps the order of the scores
-		}
-		src.Dense = append(src.Dense, d)
-	}
-	return src, nil
+	return stack, nil
 }

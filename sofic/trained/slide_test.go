@@ -94,8 +94,8 @@ func TestExactNestedCubes(t *testing.T) {
 // Weights in halves keep floating point exact, and put many units exactly on a corner and many scores level.
 func TestSlidingAgainstAForwardPass(t *testing.T) {
 	random, alphabet := rand.New(rand.NewPCG(1, 1)), []string{"-1", "0.5", "2"}
-	for range 6 {
-		c, _ := majority(t, models.Random{Architecture: models.Architecture{3, 3, 2, 2}, Activation: graph.HardTanh, Gain: 0.5})
+	for trial := range 10 {
+		c, _ := majority(t, models.Random{Architecture: models.Architecture{3, 3, 2, 2}, Activation: piecewise[trial%2], Gain: 0.5})
 		c.Schema.Shift, c.Schema.Scale = []float32{0, 1, -0.5}, []float32{1, 2, 0.5}
 		weights := c.Network.Weights()
 		for i := range weights {
@@ -141,12 +141,24 @@ func forward(c *models.Classifier, x []float64) (symbols []string) {
 				y[i] += float64(w) * x[j]
 			}
 			y[i] = layer.Activation.At(float64(layer.Gain) * y[i])
-			symbol += map[float64]string{-1: "-", 0: "0", 1: "+"}[math.Trunc(y[i])]
+			region := math.Trunc(y[i])
+			if layer.Activation == graph.ReLU && y[i] > 0 {
+				region = 1
+			}
+			symbol += map[float64]string{-1: "-", 0: "0", 1: "+"}[region]
 		}
 		x, symbols = y, append(symbols, symbol)
 	}
 	symbols[len(symbols)-1] = c.Schema.Classes[slices.Index(x, slices.Max(x))]
 	return symbols
+}
+
+func TestAMarkOfMissingValuesDoesNotSlide(t *testing.T) {
+	options := datasets.Options{Stdin: strings.NewReader("a,b,class\n-1,-1,x\n1,,y\n1,1,y\n-1,,x\n-1,1,x\n1,-1,y\n")}
+	c := fitted(must(datasets.Open(t.Context(), "-", options)).Train, graph.HardTanh, 3, 4, 2)
+	if got := *analyse(t, c, "-1", "1").Layers[1].Entropy; math.Abs(got-math.Ln2) > 1e-11 {
+		t.Errorf("the class copies a cell, and has entropy %v", got)
+	}
 }
 
 func TestAlteredWeightsAreRejected(t *testing.T) {
@@ -165,9 +177,9 @@ func TestSlideRefuses(t *testing.T) {
 	for _, c := range []struct {
 		model          *models.Classifier
 		alphabet, want string
-	}{{smooth, "-1 1", "--activation hardtanh"}, {hard, "1 1.0", "twice"}, {hard, "one", "not a number"}, {hard, "", "empty"}, {hard, "1 2 3", "--max-windows"}} {
+	}{{smooth, "-1 1", "`activation` hardtanh"}, {hard, "1 1.0", "twice"}, {hard, "one", "not a number"}, {hard, "", "empty"}, {hard, "1 2 3", "`max-windows`"}} {
 		_, err := trained.Slide(t.Context(), c.model, strings.Fields(c.alphabet), sofic.Budget{Windows: 20})
-		if !strings.Contains(fmt.Sprint(err), c.want) || errors.Is(err, sofic.ErrBudget) != (c.want == "--max-windows") {
+		if !strings.Contains(fmt.Sprint(err), c.want) || errors.Is(err, sofic.ErrBudget) != (c.want == "`max-windows`") {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

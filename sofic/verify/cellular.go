@@ -88,7 +88,7 @@ func (c *checker) cellular(layers []cellularLayer) (*source, error) {
 		}
 	}
 	c.word([]string{"-", "+"}) // so that they are symbols 0 and 1
-	return &source{signAlphabets(len(layers)), func(i, j int) graph {
+	joint := func(i, j int) graph {
 		// The first track is the newest layer; the others keep layers i and j as they pass.
 		g := graph{1, []arc{{0, 0, label{0}}, {0, 0, label{1}}}}
 		for k, cond := range conditions {
@@ -102,7 +102,8 @@ func (c *checker) cellular(layers []cellularLayer) (*source, error) {
 			}))
 		}
 		return c.reduced(g.change(func(a arc) arc { return arc{a.from, a.to, label{a.label[1], a.label[2]}} }))
-	}}, nil
+	}
+	return &source{signAlphabets(len(layers)), joint, layers, lagOf(conditions)}, nil
 }
 
 // raise replaces the first track by the layer above it or, for the first layer, by the sequences of it that are admitted.

@@ -26,6 +26,9 @@ func (c *checker) layer(l *layer) error {
 	if err := agree("layer", l.claim.Layer, l.number); err != nil {
 		return err
 	}
+	if l.claim.Unknown { // it may have no figure, since none would be checked
+		return agree("unknown", l.claim, sofic.Layer{Layer: l.number, Unknown: true, Omitted: l.claim.Omitted})
+	}
 	for _, check := range []func(*layer) error{c.cover, c.words, c.finiteType, c.entropy, c.periodic} {
 		if c.stopped != nil {
 			return c.stopped

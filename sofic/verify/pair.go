@@ -14,6 +14,9 @@ func (c *checker) pair(p sofic.Pair, s *source, x, y *layer) error {
 	if err := cmp.Or(agree("i", p.I, x.number), agree("j", p.J, y.number)); err != nil {
 		return err
 	}
+	if (x.claim.Unknown || y.claim.Unknown) && (p.Certificate != nil || p.Natural != nil) {
+		return errors.New("nothing can be claimed of a layer that is unknown")
+	}
 	verdict := sofic.Unknown
 	if p.Certificate != nil {
 		var err error

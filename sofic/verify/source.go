@@ -15,6 +15,10 @@ import (
 type source struct {
 	alphabets [][]string
 	joint     func(i, j int) graph
+
+	// Only a network of cellular layers has these.
+	layers []cellularLayer
+	lag    int // see lagOf
 }
 
 func (c *checker) source(data json.RawMessage) (*source, error) {
@@ -42,7 +46,7 @@ func (c *checker) source(data json.RawMessage) (*source, error) {
 
 // columns is a source whose arcs each have a symbol for every layer: an arc's first track indexes names.
 func (c *checker) columns(g graph, alphabets, names [][]string) *source {
-	return &source{alphabets, func(i, j int) graph {
+	return &source{alphabets: alphabets, joint: func(i, j int) graph {
 		return c.reduced(g.change(func(a arc) arc {
 			column := names[a.label[0]]
 			return arc{a.from, a.to, label{c.symbol(column[i]), c.symbol(column[j])}}

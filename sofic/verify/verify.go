@@ -2,12 +2,14 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/sofic"
 )
 
@@ -18,48 +20,104 @@ type Summary struct {
 	Unknown      int `json:"unknown"` // pairs that claim no verdict
 }
 
+// Result is the outcome of [Check]. Exactly one of Valid, Wrong and Unchecked is true.
+type Result struct {
+	Valid bool `json:"valid"`
+	Summary
+	Wrong     bool `json:"wrong"`     // a claim is false, or is not well formed
+	Unchecked bool `json:"unchecked"` // the file proves nothing, or a claim was too large to check and may be true
+	// Claim says what a valid reduction has been shown to keep. It is empty for an analysis.
+	Claim string `json:"claim,omitempty"`
+}
+
+// errNoClaim is wrapped by the error for a file that has nothing to check.
+var errNoClaim = errors.New("it holds no proof")
+
+// Check checks the JSON of an analysis, or of the reduction of a cellular network or of a model.
+// Unless the result is Valid, the error names the first claim that does not hold or could not be checked.
+func Check(ctx context.Context, data []byte, budget sofic.Budget) (Result, error) {
+	var kind struct {
+		Domain json.RawMessage `json:"domain"`
+		Before json.RawMessage `json:"layers_before"`
+	}
+	// A file that is no JSON object is taken for an analysis, and refused as one.
+	_ = json.Unmarshal(data, &kind)
+	read := (*checker).readAnalysis
+	if kind.Domain != nil {
+		read = (*checker).readModelReduction
+	} else if kind.Before != nil {
+		read = (*checker).readNetworkReduction
+	}
+	result, err := run(ctx, data, budget, read)
+	switch {
+	case err == nil:
+		result.Valid = true
+		return result, nil
+	case errors.Is(err, sofic.ErrBudget), errors.Is(err, errNoClaim), ctx.Err() != nil:
+		return Result{Unchecked: true}, err
+	}
+	return Result{Wrong: true}, err
+}
+
 // Analysis checks the JSON of a [sofic.Analysis], and returns an error naming
 // the first claim that does not hold. If the error wraps [sofic.ErrBudget], the
 // claim was too large to check and may be true.
 func Analysis(ctx context.Context, data []byte, budget sofic.Budget) (Summary, error) {
-	var a sofic.Analysis
-	if err := decode(data, &a); err != nil {
-		return Summary{}, fmt.Errorf("this is not the output of 'sofic analyze --json': %w", err)
-	}
-	if a.Format != sofic.Format {
-		return Summary{}, fmt.Errorf(`"format" is %d, not %d; give the output of this version's 'sofic analyze --json'`, a.Format, sofic.Format)
-	}
-	ctx, cancel := budget.Start(ctx)
-	defer cancel()
-	c := &checker{ctx: ctx, budget: budget, symbols: map[string]int{}}
-	summary, err := c.analysis(&a)
-	if c.stopped != nil {
-		return Summary{}, c.stopped
-	}
-	return summary, err
+	result, err := run(ctx, data, budget, (*checker).readAnalysis)
+	return result.Summary, err
 }
 
-// decode reads one JSON value that has no unknown fields, but for the
-// paper's tests as printed, which claim nothing.
-func decode(data []byte, a *sofic.Analysis) error {
-	file := struct {
-		*sofic.Analysis
-		AsPrinted json.RawMessage `json:"as_printed"`
-		Warnings  []string        `json:"warnings"`
-	}{Analysis: a}
+func run(ctx context.Context, data []byte, budget sofic.Budget, read func(*checker, []byte) (Result, error)) (
+	Result, error,
+) {
+	ctx, cancel := budget.Start(ctx)
+	defer cancel()
+	phase := progress.Begin(ctx, "checking", 0)
+	defer phase.End()
+	c := &checker{ctx: ctx, budget: budget, symbols: map[string]int{}}
+	result, err := read(c, data)
+	if c.stopped != nil || err != nil {
+		return Result{}, cmp.Or(c.stopped, err)
+	}
+	return result, nil
+}
+
+// decode reads one JSON value that has no unknown fields, since a field that is not read is not checked.
+func decode(data []byte, file any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&file); err != nil {
-		return err
+	err := decoder.Decode(file)
+	if err == nil {
+		_, err = decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		err = errors.New("something follows the result")
 	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return errors.New("something follows the analysis")
+	return fmt.Errorf("%w, as this is not the output of 'sofic analyze' or 'sofic reduce' with `json`: %w", errNoClaim, err)
+}
+
+func (c *checker) readAnalysis(data []byte) (Result, error) {
+	var file struct {
+		sofic.Analysis
+		// These claim nothing.
+		AsPrinted json.RawMessage `json:"as_printed"`
+		Advice    []string        `json:"advice"`
+		Warnings  []string        `json:"warnings"`
 	}
-	return nil
+	if err := decode(data, &file); err != nil {
+		return Result{}, err
+	}
+	if file.Format != sofic.Format {
+		return Result{}, fmt.Errorf(`%w that this version reads, as "format" is %d, not %d; `+
+			"give the output of this version's 'sofic analyze'", errNoClaim, file.Format, sofic.Format)
+	}
+	summary, err := c.analysis(&file.Analysis)
+	return Result{Summary: summary}, err
 }
 
 // checker holds one verification. Once it has stopped, every loop ends early
-// and whatever is computed is discarded, so that only Analysis need look.
+// and whatever is computed is discarded, so that only run need look.
 type checker struct {
 	ctx     context.Context
 	budget  sofic.Budget
@@ -111,15 +169,22 @@ func (c *checker) analysis(a *sofic.Analysis) (Summary, error) {
 		return Summary{}, fmt.Errorf("the network has %d layers, and the analysis has %d layers and %d pairs", depth, len(a.Layers), len(a.Pairs))
 	}
 	var layers []*layer
+	var summary Summary
 	for k, claim := range a.Layers {
 		l := &layer{number: k + 1, alphabet: source.alphabets[k], claim: claim}
-		l.dfa = c.automaton(source.joint(k, k))
+		if !claim.Unknown {
+			l.dfa = c.automaton(source.joint(k, k))
+			summary.Layers++
+		}
 		if err := c.layer(l); err != nil {
 			return Summary{}, fmt.Errorf("layer %d: %w", k+1, err)
 		}
 		layers = append(layers, l)
 	}
-	summary, pairs := Summary{Layers: depth}, a.Pairs
+	if summary.Layers == 0 {
+		return Summary{}, fmt.Errorf("%w, as every layer is unknown", errNoClaim)
+	}
+	pairs := a.Pairs
 	for i, x := range layers {
 		for _, y := range layers[i+1:] {
 			if err := c.pair(pairs[0], source, x, y); err != nil {

@@ -1,0 +1,139 @@
+package orient
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/sofic"
+	"github.com/orient/orient/sofic/trained"
+)
+
+// Proof says where a smaller network must equal a model, and how hard to try. Exactly one of Alphabet, Rows and Box
+// is set.
+type Proof struct {
+	Alphabet []string // on every window over these decimal numbers, in the data's units
+	Rows     Data     // on these rows
+	Box      Data     // at every real input within the ranges of these rows, where the model wins by Gap
+	Gap      float64  // between the two best scores; 0 means 2
+	Budget   sofic.Budget
+}
+
+// Reduction is the result of [Model.Reduce]. Package sofic/verify checks its JSON.
+type Reduction struct {
+	*trained.Reduction
+	Model *Model `json:"-"` // the smaller network; nil unless it is certified
+}
+
+// Reduce removes layers and units from a classifier of hard tanh or ReLU units, and proves that it still gives the
+// same class throughout a domain. It uses the settings for reading, Test, and Out, which only a certified model fills.
+func (m *Model) Reduce(ctx context.Context, proof Proof, s Settings) (*Reduction, error) {
+	ctx, j, err := begin(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	c, err := m.dense()
+	if err != nil {
+		return nil, err
+	}
+	var test Data
+	if s.Test != "" {
+		test = Source(s.Test)
+	}
+	reading := s.readingUnlabelled()
+	reading.Test = ""
+	var tables [3]*datasets.Dataset
+	for i, data := range []Data{proof.Rows, proof.Box, test} {
+		if err := s.checkOutputs(data, "out"); err != nil {
+			return nil, err
+		}
+		if data == nil {
+			continue
+		}
+		tables[i], err = data.rows(ctx, reading, c.Schema)
+		if err != nil {
+			return nil, err
+		}
+	}
+	reduced, err := trained.Reduce(ctx, c, trained.ReduceOptions{
+		Alphabet: proof.Alphabet, Rows: tables[0], Box: tables[1], Gap: proof.Gap, Test: tables[2], Budget: proof.Budget,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.name(), err)
+	}
+	r := &Reduction{Reduction: reduced}
+	if reduced.Certified {
+		r.Model = &Model{Classifier: reduced.Model}
+	}
+	switch {
+	case s.Out != "" && r.Certified:
+		err = r.Model.Save(s.Out)
+	case s.Out != "":
+		progress.Warnf(ctx, "nothing was removed, so %s was not written", s.Out)
+	}
+	r.Warnings = j.warnings.List()
+	return r, err
+}
+
+// Slide reads a classifier of hard tanh or ReLU units as a sliding block code over an alphabet, for [sofic.Analyze].
+func (m *Model) Slide(ctx context.Context, alphabet []string, budget sofic.Budget) (*trained.Sliding, error) {
+	c, err := m.dense()
+	if err != nil {
+		return nil, err
+	}
+	sliding, err := trained.Slide(ctx, c, alphabet, budget)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.name(), err)
+	}
+	return sliding, nil
+}
+
+// dense returns the model, if it is a dense classifier.
+func (m *Model) dense() (*models.Classifier, error) {
+	if m.Classifier == nil {
+		return nil, fmt.Errorf("%s is of kind %q, not a dense classifier; "+
+			"give a model from import, or from train with `activation` hardtanh or relu", m.name(), m.Kind())
+	}
+	return m.Classifier, nil
+}
+
+// String returns the table that the command prints.
+func (r *Reduction) String() string {
+	return aligned(func(w io.Writer) {
+		fmt.Fprintf(w, "layers before\t%d: %s\n", r.Before, r.ArchitectureBefore)
+		fmt.Fprintf(w, "layers after\t%d: %s\n", r.After, r.ArchitectureAfter)
+		fmt.Fprintf(w, "reason\t%s\ndomain\t%s\n", strings.ReplaceAll(r.Reason, "; on ", ";\n\ton "), r.describeDomain())
+		if !r.Certified {
+			fmt.Fprintln(w, "certified\tno")
+			return
+		}
+		fmt.Fprintf(w, "certified\tyes: %s\nlimits\t%s\n", r.Claim, r.Limits)
+		if r.TestRows != nil {
+			fmt.Fprintf(w, "test disagreement\t%d of %d rows (%s)\n",
+				*r.TestDisagreeing, *r.TestRows, percent(*r.TestDisagreement))
+		}
+	})
+}
+
+func (r *Reduction) describeDomain() string {
+	d := r.Domain
+	switch d.Kind {
+	case sofic.OverAlphabet:
+		return "every window over " + nameList(d.Alphabet)
+	case sofic.OnRows:
+		return fmt.Sprintf("%d rows", len(d.Rows))
+	}
+	var sides []string
+	for j, low := range d.Low {
+		sides = append(sides, fmt.Sprintf("[%g, %g]", low, d.High[j]))
+	}
+	text := fmt.Sprintf("the box %s, with a gap of %g", listOf(sides, 6), d.Gap)
+	if r.Covered != nil {
+		text += fmt.Sprintf(", which about %s of it has", share(*r.Covered))
+	}
+	return text
+}

@@ -1,0 +1,184 @@
+package trained
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/sofic"
+	"github.com/orient/orient/sofic/internal/margin"
+)
+
+// labelled is inputs of the network, each with the class that the original gives it.
+type labelled struct {
+	inputs  [][]float64
+	classes []int
+}
+
+func (l *labelled) add(input []float64, class int) {
+	l.inputs, l.classes = append(l.inputs, input), append(l.classes, class)
+}
+
+// A prover returns no points and no error only if it has proved that a cut gives the original's class throughout
+// the domain. Otherwise it returns points for the next fit to get right.
+type prover func(ctx context.Context, c *cut) (exceptions labelled, err error)
+
+// These say why a network cannot be cut above some layer.
+var (
+	errInseparable = errors.New("no linear layer was found that separates the classes")
+	errFragile     = errors.New("the classes are separated so narrowly that rounding to float32 could change one")
+)
+
+// search tries each place to cut a network, from the inputs up.
+type search struct {
+	model    *models.Classifier
+	frame    frame
+	original []models.Layer // the model's, made piecewise linear
+	budget   sofic.Budget
+	result   *Reduction
+
+	points  labelled // to which each new last layer is fitted
+	prove   prover
+	reasons []string
+	stopped bool // whether any part passed the budget
+}
+
+// run returns the layers of a smaller network that is proved, or nil. Either way it leaves its reasons.
+func (s *search) run(ctx context.Context) ([]models.Layer, error) {
+	if len(s.original) == 1 || len(s.model.Schema.Classes) == 1 {
+		s.reasons = []string{"there is nothing to remove from a network with no hidden layer, or with one class"}
+		return nil, nil
+	}
+	ctx, cancel := s.budget.Start(ctx)
+	defer cancel()
+	prepare := s.prepareFinite
+	if s.result.Domain.Kind == sofic.InBox {
+		prepare = s.prepareBox
+	}
+	if err := prepare(ctx); err != nil || s.prove == nil {
+		return nil, s.explain("labelling the domain", err)
+	}
+	for depth := range s.original {
+		// The last attempt removes only units, so the others may use the time that would be its share.
+		share, cancel := s.budget.Share(ctx, len(s.original)-1-depth)
+		found, err := s.cutAt(share, depth)
+		cancel()
+		if err := s.explain("on "+place(depth), err); err != nil {
+			return nil, err
+		}
+		if found != nil {
+			return s.accept(found), nil
+		}
+	}
+	return nil, nil
+}
+
+func place(depth int) string {
+	if depth == 0 {
+		return "the inputs"
+	}
+	return fmt.Sprintf("layer %d", depth)
+}
+
+// explain notes a failure that lets the search go on, and returns any other.
+func (s *search) explain(where string, err error) error {
+	switch {
+	case errors.Is(err, sofic.ErrBudget):
+		s.stopped = true
+		s.reasons = append(s.reasons, fmt.Sprintf("%s, unproved (%v)", where, err))
+	case errors.Is(err, errInseparable), errors.Is(err, errFragile):
+		s.reasons = append(s.reasons, fmt.Sprintf("%s, %v", where, err))
+	default:
+		return err
+	}
+	return nil
+}
+
+// accept returns the layers of a cut, or nil if it is no smaller than the original.
+func (s *search) accept(c *cut) []models.Layer {
+	depth, units, width := len(c.kept), len(c.units()), c.last.Weight.Cols
+	if depth == len(s.original)-1 && units == width {
+		s.reasons = append(s.reasons, fmt.Sprintf("no unit of layer %d could be spared", depth))
+		return nil
+	}
+	how := fmt.Sprintf("a new last layer reads %d of the %d units of layer %d", units, width, depth)
+	if depth == 0 {
+		how = "one linear layer on the inputs is enough"
+	}
+	s.reasons = append([]string{how}, s.reasons...)
+	return c.layers()
+}
+
+// cutAt first proves a last layer with the most room for error, and then tries for one that reads fewer units.
+// If the second fails, the first stands.
+func (s *search) cutAt(ctx context.Context, depth int) (*cut, error) {
+	phase := progress.Begin(ctx, "fitting a last layer to "+place(depth), 0)
+	defer phase.End()
+	kept := s.original[:depth]
+	outputs, err := outputsOf(ctx, kept, s.points.inputs, s.original[depth].Weight.Cols)
+	if err != nil {
+		return nil, err
+	}
+	problem, err := margin.New(outputs, s.points.classes, len(s.model.Schema.Classes), s.budget)
+	if err != nil {
+		return nil, err
+	}
+	widest, err := s.settle(ctx, kept, problem, problem.Widest)
+	if err != nil || depth == 0 {
+		return widest, err
+	}
+	sparsest, err := s.settle(ctx, kept, problem, problem.Sparsest)
+	if err != nil {
+		return widest, s.explain("with fewer units", err)
+	}
+	return sparsest, nil
+}
+
+// settle fits a last layer again and again, each time to the exceptions to the one before, until one is proved.
+func (s *search) settle(ctx context.Context, kept []models.Layer, problem *margin.Problem,
+	fit func(context.Context) (*margin.Layer, error),
+) (*cut, error) {
+	for {
+		fitted, err := fit(ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case fitted == nil:
+			return nil, errInseparable
+		case !models.Finite(fitted.Weight) || !models.Finite(fitted.Bias):
+			return nil, errFragile
+		}
+		c := newCut(kept, fitted)
+		exceptions, err := s.prove(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if len(exceptions.inputs) == 0 {
+			return c, nil
+		}
+		outputs, err := outputsOf(ctx, kept, exceptions.inputs, c.last.Weight.Cols)
+		if err != nil {
+			return nil, err
+		}
+		problem.Add(outputs, exceptions.classes)
+	}
+}
+
+// outputsOf runs some layers, whose last has the given width, on each input.
+func outputsOf(ctx context.Context, layers []models.Layer, inputs [][]float64, width int) ([][]float64, error) {
+	what := fmt.Sprintf("holding %d units at %d points", width, len(inputs))
+	if err := memory.Check(2*8*float64(width)*float64(len(inputs)), what, "use a smaller domain"); err != nil {
+		return nil, fmt.Errorf("%w: %w", sofic.ErrBudget, err)
+	}
+	outputs := make([][]float64, len(inputs))
+	for i, x := range inputs {
+		if err := sofic.CheckTime(ctx); err != nil {
+			return nil, err
+		}
+		outputs[i] = apply(layers, x)
+	}
+	return outputs, nil
+}

@@ -1,0 +1,186 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+)
+
+// scaling turns a value in the data's units into input i of a network: (value - Shift[i]) / Scale[i].
+type scaling struct{ Shift, Scale []float32 }
+
+func (s scaling) check() error {
+	if len(s.Shift) == 0 || len(s.Scale) != len(s.Shift) || slices.Min(s.Scale) <= 0 {
+		return errors.New("it needs a shift and a positive scale for each input")
+	}
+	return nil
+}
+
+func exactly(x float32) *big.Rat { return new(big.Rat).SetFloat64(float64(x)) }
+
+func (s scaling) input(i int, value *big.Rat) *big.Rat {
+	x := new(big.Rat).Sub(value, exactly(s.Shift[i]))
+	return x.Quo(x, exactly(s.Scale[i]))
+}
+
+// wholeInputs scales rows of values, and multiplies all by the least unit that makes them whole numbers.
+func (c *checker) wholeInputs(s scaling, rows [][]*big.Rat) (inputs [][]*big.Int, unit *big.Int) {
+	multiple := big.NewRat(1, 1)
+	for _, row := range rows {
+		for i := 0; i < len(row) && c.within(0); i++ {
+			multiple.Mul(multiple, new(big.Rat).SetInt(new(big.Rat).Mul(multiple, s.input(i, row[i])).Denom()))
+		}
+	}
+	inputs = make([][]*big.Int, len(rows))
+	for r, row := range rows {
+		for i := 0; i < len(row) && c.within(0); i++ {
+			inputs[r] = append(inputs[r], new(big.Rat).Mul(multiple, s.input(i, row[i])).Num())
+		}
+	}
+	return inputs, multiple.Num()
+}
+
+// wholeAlphabet is wholeInputs for rows that each repeat one symbol.
+func (c *checker) wholeAlphabet(s scaling, alphabet []string) (inputs [][]*big.Int, unit *big.Int, err error) {
+	if len(alphabet) == 0 {
+		return nil, nil, errors.New("it needs an alphabet")
+	}
+	var rows [][]*big.Rat
+	for _, text := range alphabet {
+		value, err := rational(text)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !c.withinWindows(len(rows) * len(s.Shift) / 16) {
+			return nil, nil, c.stopped
+		}
+		rows = append(rows, slices.Repeat([]*big.Rat{value}, len(s.Shift)))
+	}
+	inputs, unit = c.wholeInputs(s, rows)
+	return inputs, unit, nil
+}
+
+// denseLayer computes Activation(Gain * (Weight x + Bias)).
+type denseLayer struct {
+	Weight     [][]float32
+	Bias       []float32
+	Gain       float32
+	Activation string
+}
+
+// clamps gives the least and the greatest value of each activation. Between them it is the identity.
+var clamps = map[string][2]float64{
+	"linear":   {math.Inf(-1), math.Inf(1)},
+	"relu":     {0, math.Inf(1)},
+	"hardtanh": {-1, 1},
+}
+
+// fits reports whether the layers are a piecewise-linear network with the given ends.
+func fits(layers []denseLayer, inputs, classes int) error {
+	width := inputs
+	for k, l := range layers {
+		misfit := func(row []float32) bool { return len(row) != width }
+		if len(l.Bias) == 0 || len(l.Weight) != len(l.Bias) || slices.ContainsFunc(l.Weight, misfit) {
+			return fmt.Errorf("layer %d does not fit the one before", k+1)
+		}
+		_, piecewise := clamps[l.Activation]
+		if !piecewise {
+			return fmt.Errorf("layer %d is not piecewise linear", k+1)
+		}
+		width = len(l.Bias)
+	}
+	if len(layers) == 0 || width != classes {
+		return errors.New("it needs a class for each output")
+	}
+	return nil
+}
+
+// gained is a weight or a bias times the gain. Two float32s have 48 digits between them, so it is exact.
+func (l denseLayer) gained(w float32) float64 { return float64(w) * float64(l.Gain) }
+
+// fractionBits is a number of binary places that holds every gained weight and bias.
+func (l denseLayer) fractionBits() (bits int) {
+	for _, row := range append(slices.Clip(l.Weight), l.Bias) {
+		for _, w := range row {
+			_, exponent := math.Frexp(l.gained(w))
+			bits = max(bits, 48-exponent)
+		}
+	}
+	return bits
+}
+
+// wholeLayer is a layer in whole numbers, with its last inputs and its sums for them.
+type wholeLayer struct {
+	columns    [][]*big.Int // the weights of each input
+	x, sums    []*big.Int
+	one        *big.Int // 1 in the units of the sums
+	activation string
+}
+
+// wholeLayers converts a network whose inputs are multiplied by unit.
+func (c *checker) wholeLayers(layers []denseLayer, unit *big.Int) (whole []wholeLayer) {
+	for _, l := range layers {
+		bits, inputs := l.fractionBits(), len(l.Weight[0])
+		scaled := func(w float32) *big.Int {
+			x, _ := big.NewFloat(math.Ldexp(l.gained(w), bits)).Int(nil)
+			return x
+		}
+		w := wholeLayer{
+			columns:    make([][]*big.Int, inputs),
+			x:          slices.Repeat([]*big.Int{new(big.Int)}, inputs),
+			one:        new(big.Int).Lsh(unit, uint(bits)),
+			activation: l.Activation,
+		}
+		for i := 0; i < len(l.Bias) && c.within(i*inputs/4); i++ {
+			w.sums = append(w.sums, new(big.Int).Mul(scaled(l.Bias[i]), unit))
+			for j, weight := range l.Weight[i] {
+				w.columns[j] = append(w.columns[j], scaled(weight))
+			}
+		}
+		whole, unit = append(whole, w), w.one
+	}
+	return whole
+}
+
+// apply corrects the sums for each input that has changed, and names each unit's region.
+func (l wholeLayer) apply(x []*big.Int) (y []*big.Int, regions string) {
+	var change, term big.Int
+	for j, column := range l.columns {
+		if change.Sub(x[j], l.x[j]).Sign() != 0 {
+			for i, w := range column {
+				l.sums[i].Add(l.sums[i], term.Mul(w, &change))
+			}
+		}
+	}
+	copy(l.x, x)
+	var names []byte
+	for _, sum := range l.sums {
+		value, name := new(big.Int).Set(sum), byte('0')
+		switch {
+		case l.activation == "hardtanh" && sum.CmpAbs(l.one) >= 0:
+			value.Mul(l.one, big.NewInt(int64(sum.Sign())))
+			name = "-0+"[sum.Sign()+1]
+		case l.activation == "relu" && sum.Sign() > 0:
+			name = '+'
+		case l.activation == "relu":
+			value.SetInt64(0)
+		}
+		y, names = append(y, value), append(names, name)
+	}
+	return y, string(names)
+}
+
+// scores runs a whole network. They are in the units of its last layer.
+func scores(layers []wholeLayer, x []*big.Int) []*big.Int {
+	for _, l := range layers {
+		x, _ = l.apply(x)
+	}
+	return x
+}
+
+// firstBest returns the class for some scores: the first of the largest.
+func firstBest(scores []*big.Int) int {
+	return slices.Index(scores, slices.MaxFunc(scores, (*big.Int).Cmp))
+}
