@@ -31,6 +31,8 @@ type Settings struct {
 	NoHeader  bool      `help:"the first row is data"`
 	Skip      int       `help:"pass over the first <N> lines of the data"`
 	Sheet     string    `help:"the <SHEET> of an xlsx file, by name or number (default the first)"`
+	Columns   []string  `help:"the <NAMES> of an imported model's inputs, in order (default x1, x2, ...)"`
+	Classes   []string  `help:"the <NAMES> of an imported model's classes, in order (default its own, or 0, 1, ...)"`
 	Stdin     io.Reader // what the Source "-" reads; os.Stdin if nil
 
 	_           struct{} `subject:"Network"`

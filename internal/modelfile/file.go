@@ -154,7 +154,16 @@ func Parse(path string, data []byte) (*File, error) {
 }
 
 // parseTensors fills the file's tensors and returns its metadata.
-func (f *File) parseTensors(data []byte) (_ map[string]string, err error) {
+func (f *File) parseTensors(data []byte) (map[string]string, error) {
+	views, metadata, err := ParseTensors(data)
+	for name, t := range views {
+		f.tensors[name] = tensor{t.DType(), t.Shape(), t.Data()}
+	}
+	return metadata, err
+}
+
+// ParseTensors reads any safetensors file, whoever wrote it. The tensors share the memory of data.
+func ParseTensors(data []byte) (_ map[string]safetensors.View, metadata map[string]string, err error) {
 	defer func() { // the library trusts some of a header's numbers
 		if recover() != nil {
 			err = errors.New("its header is malformed")
@@ -162,13 +171,13 @@ func (f *File) parseTensors(data []byte) (_ map[string]string, err error) {
 	}()
 	size, header, err := safetensors.ReadMetadata(data)
 	if err != nil {
-		return nil, fmt.Errorf("it is cut short or its header is malformed: %w", err)
+		return nil, nil, fmt.Errorf("it is cut short or its header is malformed: %w", err)
 	}
-	body := data[8+size:]
+	body, tensors := data[8+size:], map[string]safetensors.View{}
 	for name, info := range header.Tensors() {
-		f.tensors[name] = tensor{info.DType, info.Shape, body[info.DataOffsets[0]:info.DataOffsets[1]]}
+		tensors[name] = tensor{info.DType, info.Shape, body[info.DataOffsets[0]:info.DataOffsets[1]]}
 	}
-	return header.Metadata(), nil
+	return tensors, header.Metadata(), nil
 }
 
 // Describe reads the file's description, after checking its kind.
