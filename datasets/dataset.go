@@ -60,7 +60,7 @@ type Dataset struct {
 	// such as values far outside a model's training range.
 	Warnings []string
 
-	exact     map[string][]float64 // the values of each Precise column, by its name
+	exact     map[string][]float64 // the values of each column that is Precise or holds Instants, by its name
 	lines     lineIndex
 	holdsTest bool // the source has test rows as well
 }

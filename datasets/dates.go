@@ -55,9 +55,7 @@ func (r *reading) settleDates(j int) error {
 	}
 	for i, row := range o.rows {
 		r.d.X.Row(int(row))[j] = float32(o.monthFirst[i])
-		if f.exact != nil {
-			f.exact[row] = o.monthFirst[i]
-		}
+		f.exact[row] = o.monthFirst[i]
 	}
 	return nil
 }

@@ -150,6 +150,13 @@ func TestSmallFiles(t *testing.T) {
 		"--missing":                {text: "a,class\ninf,x\n-9,x\n1,y\n", opts: options{Missing: []string{"inf", "-9"}}, want: "a,class\n?,x\n?,x\n1,y\n"},
 		"--text":                   {text: "a,class\n01,x\n2,x\nmany,y\n", opts: options{Text: []string{"a"}}, want: "a,class\n01,x\n2,x\nmany,y\n"},
 		"--encoding":               {text: encoded(t, japanese.ShiftJIS, "表,class\n1,能\n"), opts: options{Encoding: "shift_jis"}, want: "表,class\n1,能\n"},
+		"years under no quotes":    {text: "region,2001,2002\nN,1500.25,1610.5\nS,4200.75,4350.5\n", opts: options{Label: "1"}, want: "2001,2002,region\n1500.25,1610.5,N\n4200.75,4350.5,S\n"},
+		"a number of things":       {text: "# rooms,y\n3,a\n4,b\n", want: "# rooms,y\n3,a\n4,b\n"},
+		"row names in quotes":      {text: "\"a\" \"y\"\n\"Fiat 128\" 1 \"p\"\n\"Volvo\" 2 \"q\"\n", want: "a,y\n1,p\n2,q\n"},
+		"an escaped last quote":    {text: `a,y` + "\n" + `1,"5\""` + "\n" + `2,"a\\b, \"c\""`, want: `a,y` + "\n" + `1,"5"""` + "\n" + `2,"a\b, ""c"""` + "\n"},
+		"a path in quotes":         {text: `a,y` + "\n" + `1,"C:\d\"`, want: `a,y` + "\n" + `1,C:\d\` + "\n"},
+		"a cell of two lines":      {text: "a,b,y\n1,\"p\nq\",x\n", want: "a,b,y\n1,\"p\nq\",x\n"},
+		"a guarded name":           {text: "'-log(p),y\n1,x\n", opts: options{Text: []string{"-log(p)"}}, want: "'-log(p),y\n1,x\n"},
 		"times are not LIBSVM":     {text: "7 12:30 a\n8 12:30 a\n", want: "x1,x2,class\n7,12:30:00,a\n8,12:30:00,a\n"},
 	} {
 		t.Run(name, func(t *testing.T) { wantCSV(t, readText(t, c.text, c.opts), c.want) })

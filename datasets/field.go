@@ -20,7 +20,7 @@ type field struct {
 	isID     bool        // it is to be left out, and its cells no longer matter
 
 	direct      bool      // a plain number needs no more than parsing
-	exact       []float64 // each row's value, while the column may be Precise; nil otherwise
+	exact       []float64 // each row's value, if the column holds instants or may be Precise; nil otherwise
 	dates       dateOrder
 	placeholder string // the first dash or the like that was taken as missing
 	passedOver  int    // the values in a column that the model knows as Empty

@@ -25,7 +25,7 @@ func (r *reading) finishColumns() error {
 		if f.kind == table.Text {
 			f.Categories = f.words.names
 		}
-		if f.Precise {
+		if f.Precise || f.Instants {
 			d.exact[f.Name] = padded(f.exact, d.X.Rows)
 		}
 		d.Columns = append(d.Columns, f.Column)

@@ -79,7 +79,7 @@ func asCSV(t failer, d *datasets.Dataset) string {
 func wantCSV(t failer, d *datasets.Dataset, want string) {
 	t.Helper()
 	if got := asCSV(t, d); got != want {
-		t.Fatalf("read\n%s\nwant\n%s\nnotes %q", got, want, d.Notes)
+		t.Fatalf("read\n%.1000s\nwant\n%.1000s\nnotes %q", got, want, d.Notes)
 	}
 }
 

@@ -35,7 +35,7 @@ func FromNumbers(source string, names []string, rows int, at func(row, column in
 			c = fitted[found[j]]
 			c.Categories, c.Offset, c.Range = nil, 0, nil
 		}
-		if c.Precise {
+		if c.Precise || c.Instants {
 			d.exact[name] = slices.Clone(values)
 		}
 		d.Columns = append(d.Columns, c)

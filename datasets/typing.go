@@ -80,12 +80,12 @@ func (r *reading) sampled(position int) *vocabulary {
 	return v
 }
 
-// sampledSpan returns the span of the numbers and instants in a column's first rows.
+// sampledSpan returns the span of the numbers in a column's first rows.
 func (r *reading) sampledSpan(position int) span {
 	s := emptySpan
 	for i := range r.Sample {
 		cell := r.Cell(&r.Sample[i], position)
-		if (cell.Kind == preprocess.Number || cell.Kind == preprocess.Instant) && !r.missingWords.Has(cell) {
+		if cell.Kind == preprocess.Number && !r.missingWords.Has(cell) {
 			s.add(cell.Number)
 		}
 	}
@@ -102,7 +102,7 @@ func (r *reading) newFeature(position int, text bool) *field {
 	} else if kind == table.Undeclared {
 		kind = r.census(r.sampled(position)).kind(r.typed)
 	}
-	if r.typed && kind != table.Text && r.sampledSpan(position).mayBePrecise() {
+	if r.typed && kind != table.Text && kind != table.Instant && r.sampledSpan(position).mayBePrecise() {
 		f.exact = []float64{}
 	}
 	r.setKind(f, kind)
@@ -147,6 +147,7 @@ func (r *reading) setKind(f *field, kind table.Kind) {
 		f.direct = f.exact == nil && !f.Empty && !r.missingWords.HasNumbers()
 	case table.Instant:
 		f.Instants, f.DateOrder = true, preprocess.DateOrder(r.opts.Dates)
+		f.exact = []float64{} // float32 holds today's date only to two minutes
 	case table.Text:
 		f.words, f.exact = r.newWords(f.Categories, r.typed), nil
 	}

@@ -1,0 +1,90 @@
+package datasets_test
+
+import (
+	"fmt"
+	"html"
+	"testing"
+
+	"github.com/orient/orient/datasets"
+)
+
+// The files of other programs are read in TestBinaryFormats and by .ci/tables.py. These are written by hand.
+
+// styled is a number that a sheet shows in its one number format.
+type styled float64
+
+// spreadsheet returns an xlsx file with rows from A1. Empty cells and rows are left out, as Excel leaves them.
+func spreadsheet(rows [][]any, format string, merges ...string) string {
+	var sheet, texts string
+	shared := 0
+	for i, row := range rows {
+		cells := ""
+		for j, value := range row {
+			attributes := ""
+			switch v := value.(type) {
+			case nil:
+				continue
+			case string:
+				texts += "<si><t>" + html.EscapeString(v) + "</t><rPh><t>its reading</t></rPh></si>"
+				attributes, value = `t="s"`, shared
+				shared++
+			case bool:
+				attributes, value = `t="b"`, map[bool]int{true: 1}[v]
+			case styled:
+				attributes = `s="1"`
+			}
+			cells += fmt.Sprintf(`<c r="%c%d" %s><f>a formula</f><v>%v</v></c>`, 'A'+j, i+1, attributes, value)
+		}
+		if cells != "" {
+			sheet += fmt.Sprintf(`<row r="%d">%s</row>`, i+1, cells)
+		}
+	}
+	sheet = "<sheetData>" + sheet + "</sheetData>"
+	for _, merge := range merges {
+		sheet += `<mergeCell ref="` + merge + `"/>`
+	}
+	return workbookOf(sheet, texts, `<numFmts><numFmt numFmtId="164" formatCode="`+html.EscapeString(format)+`"/></numFmts>`+
+		`<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/></cellXfs>`)
+}
+
+func TestSpreadsheetCells(t *testing.T) {
+	file := spreadsheet([][]any{
+		{"# n", "on", "when", "y"},
+		{0.1, true, styled(45363.5), "a < b_x0041_"},
+		{},
+		{-3, false, styled(0.25), "é"},
+		{1, nil, styled(59), "é"},
+	}, "m/d/yy h:mm")
+	d := readText(t, file, options{})
+	wantCSV(t, d, "# n,on,when,y\n0.1,True,2024-03-12T12:00:00,a < bA\n-3,False,06:00:00,é\n1,?,1900-02-28,é\n")
+	_, all := inputsFor(t, fit(t, d, datasets.Raw), file, options{})
+	if all.X.Rows != 4 || all.Line(1) != 3 {
+		t.Errorf("for a model there are %d rows, and the second is row %d", all.X.Rows, all.Line(1))
+	}
+	wantCSV(t, readText(t, file, options{Format1: true}), "n,on,when,y\n0.1,1,45363.5,a < bA\n-3,0,0.25,é\n1,?,59,é\n")
+}
+
+func TestANumberIsADateByItsFormat(t *testing.T) {
+	for want, formats := range map[string][]string{
+		"2024-03-12": {"d-mmm-yy", `yyyy"年"m"月"`, "[$-409]h:mm:ss.000", `yyyy\-mm\-dd;@`, "dd.mm.yyyy hh:mm:ss.000"},
+		"45363":      {`0.0 "days"`, `#,##0\ \m`, "[Red]0.00E+00", "[h]:mm", "General", "0 m"},
+	} {
+		for _, format := range formats {
+			file := spreadsheet([][]any{{"x", "y"}, {styled(45363), "a"}}, format)
+			wantCSV(t, readText(t, file, options{}), "x,y\n"+want+",a\n")
+		}
+	}
+}
+
+func TestAMergedCellFillsItsRange(t *testing.T) {
+	rows := [][]any{
+		{"Measurements"},
+		{"group", "size", nil, "y"},
+		{nil, "low", "high", nil},
+		{"g1", 1, 2, "p"},
+		{nil, 3, nil, nil},
+		{"g2", 5, 6, "q"},
+	}
+	file := spreadsheet(rows, "General", "D4:D5", "A1:D1", "A2:A3", "B2:C2", "D2:D3", "A4:A5", "B5:C5")
+	wantCSV(t, readText(t, file, options{}), "group,low,high,y\ng1,1,2,p\ng1,3,3,p\ng2,5,6,q\n")
+}
