@@ -89,7 +89,9 @@ def check_encodings(model: Path, table: Path) -> None:
     lines, rows = ["day,when,size,colour,unused,class"], []
     for i in range(160):
         day, late, gap, plain = (i >> bit & 1 for bit in range(4))
-        lines.append(f"{20240312 + day},2024-03-12T10:00:0{late},{'' if gap else 5},{'' if plain else 'red'},,c{i % 16}")
+        lines.append(
+            f"{20240312 + day},2024-03-12T10:00:0{late},{'' if gap else 5},{'' if plain else 'red'},,c{i % 16}"
+        )
         rows.append([20240312 + day, 1710237600 + late, np.nan if gap else 5, np.nan if plain else 1, 1000])
     table.write_text("\n".join(lines) + "\n")
     orient("train", table, "--out", model)
