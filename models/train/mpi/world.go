@@ -1,10 +1,13 @@
 package mpi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 )
@@ -51,15 +54,34 @@ func Join() (*World, error) {
 		return nil, fmt.Errorf("MPI did not start (code %d); run this command under mpirun or srun", code)
 	}
 	var machine uintptr
-	if err := errors.Join(
+	err = errors.Join(
 		w.check(lib.setErrhandler(lib.world, lib.errorsReturn)),
 		w.check(lib.rank(lib.world, &w.rank)),
 		w.check(lib.size(lib.world, &w.size)),
 		w.check(lib.splitType(lib.world, commTypeShared, 0, lib.infoNull, &machine)),
-	); err != nil {
+	)
+	if err != nil {
 		return nil, err
 	}
-	return w, w.check(lib.rank(machine, &w.localRank))
+	err = errors.Join(checkLaunch(w.Size()), w.check(lib.rank(machine, &w.localRank)))
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// checkLaunch refuses a process that Slurm started as one of several tasks, if MPI has not joined it to them.
+// Each task would otherwise take itself for rank 0, train on everything and write the same files.
+func checkLaunch(size int) error {
+	if os.Getenv("OMPI_COMM_WORLD_SIZE") != "" {
+		return nil // mpirun started the ranks, and may use only part of Slurm's allocation
+	}
+	tasks, err := strconv.Atoi(cmp.Or(os.Getenv("SLURM_STEP_NUM_TASKS"), os.Getenv("SLURM_NTASKS")))
+	if err == nil && tasks > size {
+		return fmt.Errorf("the Slurm job has %d tasks, but MPI joined only %d; start them with srun --mpi=pmix, or with mpirun",
+			tasks, size)
+	}
+	return nil
 }
 
 // Rank is this process's number, from 0.
