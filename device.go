@@ -43,7 +43,12 @@ func (j *job) useDevice(ctx context.Context) error {
 		j.backend = gpu
 	}
 	if j.TF32 && strings.HasPrefix(j.backend.Name(), "cuda") {
-		if err := cuda.FindCuBLAS(); err != nil {
+		gpu, named := j.backend.(cuda.Backend)
+		if !named {
+			gpu = j.gpu(j.ownGPU())
+		}
+		err := gpu.CheckCuBLAS()
+		if err != nil {
 			progress.Warnf(ctx, "`tf32` does nothing without cuBLAS: %v", err)
 		}
 	}

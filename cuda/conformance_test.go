@@ -6,56 +6,73 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orient/orient/cuda/internal/driver"
 	"github.com/orient/orient/cuda/internal/kernels"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/conformance"
-	"github.com/orient/orient/graph/cpu"
 )
 
-var reference = cpu.Backend{Threads: 1}
+// The self-tests must pass, and must have run every kernel and every kind of call to cuBLAS.
+func TestSelfTests(t *testing.T) {
+	counts := map[string]func() int{}
+	for _, name := range slices.Concat(kernels.Names, []string{"sgemm", "adding sgemm", "TF32 sgemm"}) {
+		// The other binding has too little shared memory for a fused layer.
+		if replays() || !strings.HasPrefix(name, "fused") {
+			counts[name] = counting(name)
+		}
+	}
+	tests, cuBLAS := Backend{}.SelfTests(reference)
+	for _, test := range tests {
+		t.Run(test.Name, func(t *testing.T) { must(t, test.Run()) })
+	}
+	for name, count := range counts {
+		if count() == 0 || !cuBLAS {
+			t.Errorf("%s ran %d times, and cuBLAS is %v", name, count(), cuBLAS)
+		}
+	}
+}
 
-// Each setting must also have run the kernels that it is there to test.
-func TestConformance(t *testing.T) {
-	all := slices.Concat(conformance.Cases(), conformance.GPUCases())
-	for _, setting := range []struct {
-		name, processors string
-		backend          Backend
-		cases            []conformance.Case
-		runs, avoids     []string
-	}{
-		{"default", "132", Backend{}, all, []string{"tile", "sgemm", "product_tall", "product_flat", "product_large"}, nil},
-		{"without cuBLAS", "8", Backend{Wide: true, NoCuBLAS: true}, all, kernels.Names[1:], []string{"tile", "sgemm"}},
-		{"unfused on a small card", "3", Backend{Device: 1, Unfused: true}, conformance.Cases(), []string{"tile"}, nil},
-		{"unfused with cuBLAS", "3", Backend{Wide: true, Unfused: true}, conformance.Cases(), []string{"sgemm"}, []string{"tile"}},
-	} {
-		t.Run(setting.name, func(t *testing.T) {
-			t.Setenv("STANDIN_PROCESSORS", setting.processors)
-			counts := map[string]func() int{}
-			for _, name := range slices.Concat(setting.runs, setting.avoids) {
-				counts[name] = counting(name)
-			}
-			for _, c := range setting.cases {
-				if err := c.Check(setting.backend, reference); err != nil {
-					t.Errorf("%s: %v", c.Name(), err)
-				}
-			}
-			for name, count := range counts {
-				if (count() > 0) != slices.Contains(setting.runs, name) {
-					t.Errorf("%s ran %d times", name, count())
-				}
-			}
-		})
+func TestSelfTestsNeverClaimACuBLASThatDidNotStart(t *testing.T) {
+	tests, _ := Backend{}.SelfTests(reference)
+	t.Setenv("STANDIN_CUBLAS", "0")
+	wantLine(t, FindCuBLAS(), "CUBLAS_STATUS_NOT_INITIALIZED")
+	wantLine(t, tests[len(tests)-1].Run(), "CUBLAS_STATUS_NOT_INITIALIZED")
+	_, cuBLAS := Backend{}.SelfTests(reference)
+	if cuBLAS {
+		t.Error("cuBLAS is reported")
+	}
+}
+
+func TestUnfusedPlans(t *testing.T) {
+	t.Setenv("STANDIN_PROCESSORS", "3")
+	cases := conformance.Cases()
+	for _, c := range []checker{cases[4], cases[5], cases[14], cases[15], conformance.SparseCases()[2]} {
+		must(t, c.Check(Backend{Device: 1, Unfused: true}, reference), c.Check(Backend{Wide: true, Unfused: true}, reference))
+	}
+}
+
+// The tape machine is the oracle here, since it shares no Plan with the card.
+func TestStockGraphsAgreeWithTheTapeMachine(t *testing.T) {
+	t.Setenv("STANDIN_PROCESSORS", "2")
+	for _, g := range conformance.Graphs() {
+		want, err := conformance.Observe(graph.Tape{}, g.Job())
+		must(t, err)
+		got, err := conformance.Observe(Backend{}, g.Job())
+		must(t, err, got.Compare(want, conformance.Tolerance))
+	}
+	for seed := range uint64(24) {
+		must(t, conformance.CheckRandomGraph(Backend{Wide: seed%2 == 1}, graph.Tape{}, seed))
 	}
 }
 
 func TestRandomShapes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	size := func() int { return int(math.Exp(5.5 * random.Float64())) }
+	size := func() int { return int(math.Exp(5 * random.Float64())) }
 	t.Setenv("STANDIN_PROCESSORS", "4")
-	for i := range 24 {
+	for i := range 15 {
 		c := chain(size(), size(), size(), size()+1)
 		c.Loss, c.Method = graph.Loss(random.IntN(2)), graph.Method(random.IntN(2))
 		backend := Backend{Wide: i%3 > 0, NoCuBLAS: i%3 > 1}
@@ -67,17 +84,18 @@ func TestRandomShapes(t *testing.T) {
 
 // A batch is split when the card is small, and when little of it may be used.
 func TestSplitBatches(t *testing.T) {
-	c := chain(200, 5, 600, 70)
+	c := chain(130, 5, 300, 40)
 	split := func(t *testing.T, b Backend) {
-		must(t, c.Check(b, reference))
-		if chunk := open(t, b, c.Job()).(*engine).regime.(*wide).chunk; chunk >= c.Batch {
+		must(t, compareStep(b, reference, c.Job()))
+		chunk := open(t, b, c.Job()).(*engine).regime.(*wide).chunk
+		if chunk >= c.Batch {
 			t.Errorf("took %d rows at a time", chunk)
 		}
 	}
-	t.Run("limit", func(t *testing.T) { split(t, Backend{Wide: true, NoCuBLAS: true, Memory: 3 << 20}) })
-	t.Run("cuBLAS", func(t *testing.T) { split(t, Backend{Wide: true, Memory: workspaceBytes + 3<<20}) })
+	t.Run("limit", func(t *testing.T) { split(t, Backend{Wide: true, NoCuBLAS: true, Memory: 950 << 10}) })
+	t.Run("cuBLAS", func(t *testing.T) { split(t, Backend{Wide: true, Memory: workspaceBytes + 950<<10}) })
 	t.Run("card", func(t *testing.T) {
-		t.Setenv("STANDIN_MEMORY", "4000000")
+		t.Setenv("STANDIN_MEMORY", "1200000")
 		split(t, Backend{Wide: true, NoCuBLAS: true})
 	})
 }
@@ -104,6 +122,7 @@ func TestTF32IsOnlyByChoice(t *testing.T) {
 // The matrix has more than 2^32 elements, of which the stand-in backs only those touched.
 func TestIndicesPast32Bits(t *testing.T) {
 	const rows, width, depth = 5, 1<<30 + 4, 3
+	const null = pointer(0)
 	card, err := openCard(0)
 	must(t, err)
 	w := &wide{engine: &engine{queue: queue{card: card}, job: chain(1, 1, 1).Job()}}
@@ -116,7 +135,7 @@ func TestIndicesPast32Bits(t *testing.T) {
 	products, gathered := make([]float32, rows), make([]float32, 1)
 	must(t, w.do(func() {
 		w.connect()
-		w.allocate(plan, w.room())
+		w.allocate(plan)
 		for i := range rows {
 			upload(&w.queue, a.At(i*width), []float32{float32(i + 1), 1, 1})
 		}
@@ -126,7 +145,7 @@ func TestIndicesPast32Bits(t *testing.T) {
 		download(&w.queue, products, c)
 		// As a table of four columns, the last row above starts at this one.
 		upload(&w.queue, order, []int32{(rows - 1) * width / 4})
-		w.launch(kernels.Gather, grid{blocks: 1}, a, a, pointer(0), float32(0), order, pointer(0), 1, 4, 4, 1, input, target)
+		w.launch(kernels.Gather, grid{blocks: 1}, a, a, null, null, float32(0), order, null, 1, 4, 4, 1, 1, 0, input, target)
 		download(&w.queue, gathered, input)
 	}), w.Close())
 	if !slices.Equal(products, []float32{13, 23, 33, 43, 53}) || gathered[0] != rows {

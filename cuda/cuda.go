@@ -18,7 +18,7 @@ type Backend struct {
 	NoCuBLAS bool
 	// NoReplay launches every kernel itself, and records no CUDA graph.
 	NoReplay bool
-	// Wide runs even a network that fits in shared memory as matrix products.
+	// Wide runs every dense layer as matrix products, even in a network that fits in shared memory.
 	Wide bool
 	// Unfused runs the plan as it is lowered, a step for each node of the graph.
 	Unfused bool
@@ -35,24 +35,39 @@ func (b Backend) Check() error {
 	return err
 }
 
-// Open implements graph.Backend.
-func (b Backend) Open(job graph.Job) (graph.Engine, error) {
-	plan, err := b.lower(job)
+// Open implements graph.Backend. The first time that a process needs some kernels on a card, it takes a small step
+// with them and compares it with the CPU's. If the two differ, Open fails.
+func (b Backend) Open(job graph.Job) (graph.Engine, error) { return rig{Backend: b}.Open(job) }
+
+// rig is a Backend with the settings that only checks and measurements need.
+type rig struct {
+	Backend
+	// onTrial skips the comparison with the CPU, and makes it an error if cuBLAS does not start.
+	onTrial bool
+	// Unless they are 0, these stand for the card's multiprocessors and limit the rows taken at a time.
+	// With them a small job takes the paths of a large one.
+	processors, chunk int
+	profile           *Profile
+}
+
+func (r rig) Open(job graph.Job) (graph.Engine, error) {
+	plan, err := r.lower(job)
 	if err != nil {
 		return nil, err
 	}
-	return b.open(job, plan)
+	return r.open(job, plan)
 }
 
 // lower finds the faults that are the job's own.
 func (b Backend) lower(job graph.Job) (*graph.Plan, error) {
-	if err := job.Check(); err != nil {
+	err := job.Check()
+	if err != nil {
 		return nil, err
 	}
 	if job.Batch > math.MaxInt32 {
 		return nil, fmt.Errorf("a batch cannot have %d rows", job.Batch)
 	}
-	plan, err := graph.Lower(job.Model)
+	plan, err := graph.Compile(job.Model)
 	if err != nil || b.Unfused {
 		return plan, err
 	}
@@ -60,13 +75,23 @@ func (b Backend) lower(job graph.Job) (*graph.Plan, error) {
 }
 
 // open finds the faults that are the card's.
-func (b Backend) open(job graph.Job, plan *graph.Plan) (graph.Engine, error) {
-	card, err := openCard(b.Device)
+func (r rig) open(job graph.Job, plan *graph.Plan) (graph.Engine, error) {
+	card, err := openCard(r.Device)
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{queue: queue{card: card}, options: b, job: job, plan: plan}
-	if err := e.do(e.start); err != nil {
+	if r.processors > 0 {
+		card.Processors = r.processors
+	}
+	e := &engine{queue: queue{card: card, profile: r.profile}, options: r, job: job, plan: plan}
+	err = e.do(e.prepare)
+	if err == nil && !r.onTrial {
+		err = r.passTrials(e.trials())
+	}
+	if err == nil {
+		err = e.do(e.start)
+	}
+	if err != nil {
 		_ = e.Close() // it has nothing to add to a failure
 		return nil, err
 	}

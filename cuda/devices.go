@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
@@ -35,13 +36,29 @@ func Devices() ([]Device, error) {
 	return devices, nil
 }
 
-// FindCuBLAS loads cuBLAS, which is optional, or says why it cannot.
-func FindCuBLAS() error {
-	d, err := driver.Load()
+// FindCuBLAS is [Backend.CheckCuBLAS] for the first GPU.
+func FindCuBLAS() error { return Backend{}.CheckCuBLAS() }
+
+// CheckCuBLAS loads cuBLAS, which is optional, and starts it on the card, or says why it cannot.
+func (b Backend) CheckCuBLAS() error {
+	card, err := openCard(b.Device)
 	if err != nil {
 		return err
 	}
-	return driver.FindBLAS(d.Version())
+	q := queue{card: card}
+	err = q.do(func() {
+		exclusive.Lock()
+		defer exclusive.Unlock()
+		q.connect()
+		q.try(func() error {
+			blas, err := driver.NewBLAS(card.version, q.stream, b.TF32)
+			if err != nil {
+				return err
+			}
+			return blas.Close()
+		})
+	})
+	return errors.Join(err, q.Close())
 }
 
 func formatCapability(c int) string { return fmt.Sprintf("%d.%d", c/10, c%10) }

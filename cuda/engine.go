@@ -21,21 +21,22 @@ type regime interface {
 	// warps is the most tallies that it adds to.
 	warps() int
 	// differentiate writes every copy of the gradient, and adds to the running loss.
-	differentiate(rows, total int)
-	score(rows int)
+	differentiate(p pass)
+	score(p pass)
 	predict(outputs, x []float32)
 }
 
 type engine struct {
 	queue
-	options Backend
+	options rig
 	job     graph.Job
 	plan    *graph.Plan
 	regime  regime
 	layout  layout
+	buffers budget
 	step    int64
 
-	x, targets, labels       pointer // the data
+	data                     table
 	weights, m, v, gradients pointer
 	order                    pointer // the rows of up to `window` steps
 	schedule                 pointer // the cursor, and those steps' coefficients
@@ -43,47 +44,61 @@ type engine struct {
 	running, scores          pointer // tallies
 	whole, summed            update  // from all the copies of the gradient, and from the first
 
+	// Since the last Activity: the pairs of a row and a sparse layer's unit that were worked on, and the rows.
+	pairs    pointer
+	rowsSeen int64
+
 	graphs map[int]driver.Graph // by their number of steps; nil until a step has run
 }
 
-const (
-	windowSteps = 1024    // the most steps between two uploads
-	windowRows  = 1 << 22 // and the most rows, unless one batch has more
-	tallyWords  = 4
+var (
+	_ graph.Refiller     = (*engine)(nil)
+	_ graph.SparseEngine = (*engine)(nil)
 )
 
-// start plans the memory, allocates it and uploads the job.
-func (e *engine) start() {
+const (
+	windowSteps = 1024    // the most steps between two uploads
+	windowRows  = 1 << 20 // and the most rows, unless one batch has more
+	tallyWords  = 4
+	pairWords   = 2
+)
+
+// prepare chooses a regime and plans the memory.
+func (e *engine) prepare() {
 	exclusive.Lock()
 	defer exclusive.Unlock()
-	if e.connect(); e.err != nil {
+	e.connect()
+	if e.err != nil {
 		return
 	}
 	e.window = max(1, min(windowSteps, windowRows/max(e.job.Batch, 1)))
 	if e.job.Rows() > 0 {
 		e.orderSize = max(e.window*e.job.Batch, min(e.job.Rows(), windowRows))
 	}
-	if e.regime = newTiled(e); e.regime == nil {
+	e.regime = newTiled(e)
+	if e.regime == nil {
 		e.regime = newWide(e)
 	}
 	room := e.room()
-	b := e.reserve()
-	for b.bytes() > room && e.regime.shrink() {
-		b = e.reserve()
+	e.buffers = e.reserve()
+	for e.buffers.bytes() > room && e.regime.shrink() {
+		e.buffers = e.reserve()
 	}
-	e.allocate(b, room)
+	e.checkRoom(e.buffers, room)
+}
 
-	data := e.job.Data
-	upload(&e.queue, e.x, data.X)
-	upload(&e.queue, e.labels, data.Labels)
-	if e.autoencodes() {
-		e.targets = e.x
-	} else {
-		upload(&e.queue, e.targets, data.Targets)
-	}
+// start allocates the memory and uploads the job.
+func (e *engine) start() {
+	exclusive.Lock()
+	defer exclusive.Unlock()
+	e.allocate(e.buffers)
+	e.uploadData()
 	e.zero(e.weights, e.layout.size)
 	e.store(e.weights, atWeights, e.job.Weights)
 	e.job.Weights = nil
+	if e.plan.Sparse != nil {
+		e.zero(e.pairs, pairWords)
+	}
 	if e.job.Batch > 0 {
 		e.zero(e.m, e.layout.size)
 		e.zero(e.v, e.layout.size)
@@ -96,22 +111,15 @@ func (e *engine) start() {
 	e.wait()
 }
 
-// autoencodes reports whether the targets are the very slice that the inputs are.
-func (e *engine) autoencodes() bool {
-	d := e.job.Data
-	return len(d.X) > 0 && len(d.X) == len(d.Targets) && &d.X[0] == &d.Targets[0]
-}
-
 func (e *engine) reserve() budget {
-	b, data, params := e.regime.reserve(), e.job.Data, len(e.plan.Params)
+	b, params := e.regime.reserve(), len(e.plan.Params)
 	b.add(&e.weights, e.layout.size)
-	b.add(&e.x, len(data.X))
-	b.add(&e.labels, len(data.Labels))
-	if !e.autoencodes() {
-		b.add(&e.targets, len(data.Targets))
-	}
+	e.reserveData(&b)
 	b.add(&e.order, e.orderSize)
 	b.add(&e.scores, tallyWords*e.regime.warps())
+	if e.plan.Sparse != nil {
+		b.add(&e.pairs, pairWords)
+	}
 	if e.job.Batch > 0 {
 		b.add(&e.m, e.layout.size)
 		b.add(&e.v, e.layout.size)
@@ -122,12 +130,6 @@ func (e *engine) reserve() budget {
 		b.add(&e.summed.segments, segmentWords*params)
 	}
 	return b
-}
-
-// feed returns the first arguments of a kernel that gathers rows, starting `first` rows into a batch.
-func (e *engine) feed(cursor pointer, first, rows int) []any {
-	model := e.job.Model
-	return []any{e.x, e.targets, e.labels, e.job.Data.Off, e.order.At(first), cursor, e.job.Batch, model.Inputs, model.Outputs, rows}
 }
 
 // total adds tallies in order.
@@ -159,7 +161,8 @@ func (e *engine) Score(rows []int32) (score graph.Score, err error) {
 		e.zero(e.scores, tallyWords*e.regime.warps())
 		for some := range slices.Chunk(rows, e.orderSize) {
 			upload(&e.queue, e.order, some)
-			e.regime.score(len(some))
+			e.regime.score(pass{rows: len(some), tallies: e.scores})
+			e.rowsSeen += int64(len(some))
 		}
 		score = e.total(e.scores)
 	})
@@ -174,11 +177,12 @@ func (e *engine) Predict(outputs, x []float32) error {
 }
 
 // predictBy passes at most limit rows at a time from the buffer in, through forward, to the buffer out.
-func (e *engine) predictBy(limit int, outputs, x []float32, in, out pointer, forward func(rows int)) {
+func (e *engine) predictBy(limit int, outputs, x []float32, in, out pointer, forward func(pass)) {
 	for some := range slices.Chunk(x, limit*e.job.Model.Inputs) {
 		rows := len(some) / e.job.Model.Inputs
 		upload(&e.queue, in, some)
-		forward(rows)
+		forward(pass{rows: rows, given: in})
+		e.rowsSeen += int64(rows)
 		download(&e.queue, outputs[:rows*e.job.Model.Outputs], out)
 		outputs = outputs[rows*e.job.Model.Outputs:]
 	}

@@ -65,9 +65,11 @@ func TestOrKeepsAWorkingGPU(t *testing.T) {
 	wantLine(t, err, "weights")
 
 	job = chain(4, 3, 2).Job()
-	job.Model.Loss = func(y, _ *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Mean(y) }
+	job.Model.Loss = func(y, _ *gorgonia.Node) (*gorgonia.Node, error) {
+		return gorgonia.Mean(gorgonia.Must(gorgonia.Square(gorgonia.Must(gorgonia.Sum(y, 0)))))
+	}
 	if _, err := backend.Open(job); !errors.As(err, new(*graph.UnsupportedError)) || backend.Name() != "cuda:1" {
-		t.Errorf("a loss of the user's own gave %v on %s", err, backend.Name())
+		t.Errorf("a sum across rows gave %v on %s", err, backend.Name())
 	}
 }
 

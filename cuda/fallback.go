@@ -8,8 +8,8 @@ import (
 )
 
 // Or returns this GPU if it works, and otherwise the other backend. It also
-// changes to the other, for good, if the card later fails to open a job, as for
-// lack of memory; its Name then changes too. Either way it gives notice, which
+// changes to the other, for good, if the card later fails to open a job, for lack of memory or
+// because its trial step is wrong; its Name then changes too. Either way it gives notice, which
 // may be nil, one line saying why.
 func (b Backend) Or(other graph.Backend, notice func(string)) graph.Backend {
 	f := &fallback{gpu: b, other: other, notice: notice}
@@ -46,7 +46,7 @@ func (f *fallback) Open(job graph.Job) (graph.Engine, error) {
 		if err != nil {
 			return nil, err
 		}
-		engine, err := f.gpu.open(job, plan)
+		engine, err := rig{Backend: f.gpu}.open(job, plan)
 		if err == nil {
 			return engine, nil
 		}

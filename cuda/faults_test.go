@@ -6,54 +6,53 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/orient/orient/cuda/internal/kernels"
+	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/conformance"
 )
 
-// The faults are planted in one copy of the kernels, and STANDIN_FAULT picks one as they run.
-var faults = []struct{ name, file, right, wrong, symptom string }{
-	{"none", "", "", "", ""},
-	{"slope", "common.cuh", "(1.f - y * y)", "(1.f - y * y * (FAULT ? 1.001f : 1.f))", "gradient"},
-	{"barrier in tile", "tile.cuh", "__syncthreads(); // the slices", "if (!FAULT) __syncthreads(); //", "want"},
-	{"barrier in product", "product.cuh", "buffer = BUFFER - buffer", "buffer = FAULT ? 0 : BUFFER - buffer", "want"},
-	{"tied weights", "tile.cuh", "op.flag & adds", "(op.flag & adds && !FAULT)", "gradient of W"},
-	{"cursor", "update.cuh", "step + 1;", "step + !FAULT;", "trained weights"},
-	{"alignment", "common.cuh", "whole(cols % 4 == 0)", "whole(cols % 4 == 0 || (FAULT && col + 4 <= cols))", "MISALIGNED"},
-	{"overrun", "wide.cuh", "cell < rows * (inputs + outputs)", "cell < (rows + 9000 * FAULT) * (inputs + outputs)", "SIGSEGV"},
+// faults are planted in one kernel of the PTX, with no change to the source. Each must fail the trial step
+// that comes before a job of its kind.
+var faults = []struct {
+	kernel, right, wrong, symptom string
+	job                           func() graph.Job
+	backend                       Backend
+}{
+	{"tile", `0f4038AA3B`, `0f4038DA3B`, "differs from the CPU", tileTrial.job, Backend{}}, // tanh is 0.1% off
+	{"tile", `bar\.sync\s+0;`, ``, "no race in shared memory", tileTrial.job, Backend{}},
+	{"update", `sqrt\.rn\.f32`, `abs.f32`, "weights[", tileTrial.job, Backend{}},
+	{"update", `(ld\.global\.v4\.f32.*\[%rd\d+)\]`, `$1+4]`, "MISALIGNED", tileTrial.job, Backend{}},
+	{"gather", `%ctaid\.x`, `0`, "no race in global memory", tileTrial.job, Backend{Wide: true}},
+	{"apply", `2146121005`, `2146121007`, "element-wise steps", dropoutJob, Backend{Wide: true}}, // other random bits
+	{"fused_backward_128", `bar\.sync\s+0;`, ``, "no race in shared memory", fusedTrial.job, Backend{}},
+	{"sparse_mark", `red\.global\.or\.b32.*`, ``, "a sparse layer", conformance.SparseCases()[4].Job, Backend{}},
+	{"compare", `ex2\.approx`, `lg2.approx`, "unknown instruction lg2", tileTrial.job, Backend{}},
 }
 
-func TestPlantedFaultsFailTheSuite(t *testing.T) {
-	if os.Getenv("STANDIN_FAULT") != "" { // in the child
-		t.Setenv("STANDIN_PROCESSORS", "4")
-		cases := conformance.Cases()
-		for _, c := range []conformance.Case{cases[2], cases[15]} {
-			must(t, c.Check(Backend{}, reference), c.Check(Backend{Wide: true, NoCuBLAS: true}, reference))
-		}
-		return
-	}
-	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("internal/kernels")))
-	for _, f := range faults[1:] {
-		path := filepath.Join(dir, f.file)
-		source, err := os.ReadFile(path)
-		if must(t, err); strings.Count(string(source), f.right) != 1 {
-			t.Fatalf("%s does not have %q once", f.file, f.right)
-		}
-		chosen := `([] { static const bool on = !strcmp(getenv("STANDIN_FAULT"), "` + f.name + `"); return on; }())`
-		planted := strings.Replace(string(source), f.right, strings.ReplaceAll(f.wrong, "FAULT", chosen), 1)
-		must(t, os.WriteFile(path, []byte(planted), 0o644))
-	}
-	if log, err := exec.Command("testdata/standin/build.sh", dir, dir).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, log)
-	}
+func TestFaultsInThePTXStopAJob(t *testing.T) {
+	chosen := os.Getenv("STANDIN_FAULT")
 	for _, f := range faults {
+		name := f.kernel + " " + f.right
+		if chosen == name { // in the child
+			t.Setenv("STANDIN_PROCESSORS", "2")
+			open(t, f.backend, f.job())
+		}
+		if chosen != "" {
+			continue
+		}
+		entry := regexp.MustCompile(`(?s)\.entry ` + f.kernel + `\(.*?\n}`).FindString(kernels.PTX)
+		planted := regexp.MustCompile(f.right).ReplaceAllString(entry, f.wrong)
+		path := filepath.Join(t.TempDir(), "kernels.ptx")
+		must(t, os.WriteFile(path, []byte(strings.Replace(kernels.PTX, entry, planted, 1)), 0o644))
 		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), "LD_LIBRARY_PATH="+dir, "STANDIN_FAULT="+f.name)
+		child.Env = append(os.Environ(), "STANDIN_PTX="+path, "STANDIN_FAULT="+name)
 		log, err := child.CombinedOutput()
-		if (err == nil) != (f.name == "none") || !strings.Contains(string(log), f.symptom) {
-			t.Errorf("with the fault %q the suite gave %v:\n%.2000s", f.name, err, log)
+		if err == nil || !strings.Contains(string(log), f.symptom) {
+			t.Errorf("with a fault at %s the job gave %v:\n%.1000s", name, err, log)
 		}
 	}
 }

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/orient/orient/cuda/internal/driver"
 	"github.com/orient/orient/cuda/internal/kernels"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/graph/conformance"
 	"github.com/orient/orient/models"
 )
 
@@ -29,6 +31,8 @@ func (n *notebook) Zero(pointer, int) error           { return nil }
 func (n *notebook) Wait() error                       { return nil }
 func (n *notebook) Handle() uintptr                   { return 0 }
 func (n *notebook) Close() error                      { return nil }
+
+func (n *notebook) Time(f func() error) (time.Duration, error) { return 0, f() }
 
 func (n *notebook) Allocate(bytes int) (pointer, error) {
 	n.next += pointer(bytes)
@@ -54,7 +58,8 @@ func onH100(t *testing.T, free int64, batch int, widths ...int) (*engine, *noteb
 		t.Fatal(err)
 	}
 	h100 := card{Card: driver.Card{Memory: 80 << 30, Processors: 132, Shared: 227 << 10}, context: n}
-	e := &engine{queue: queue{card: h100}, options: b, job: job, plan: plan}
+	e := &engine{queue: queue{card: h100}, options: rig{Backend: b}, job: job, plan: plan}
+	_ = e.do(e.prepare) // the next call repeats its error
 	return e, n, e.do(e.start)
 }
 
@@ -76,9 +81,9 @@ func TestLaunchesOnAnH100(t *testing.T) {
 		{[]int{4, 12, 256, 8}, 256, 2, 64},
 		{[]int{4, 12, 256, 8}, 4096, 2, 128},
 		{[]int{4, 256, 256, 8}, 256, 14, 64},
-		{[]int{6, 18, 4096, 32}, 1024, 13, 132},
-		{[]int{8, 24, 65536, 128}, 1024, 13, 132},
-		{[]int{10, 30, 1 << 20, 4}, 4096, 2*12 + 1, 132}, // in two chunks
+		{[]int{6, 18, 4096, 32}, 1024, 10, 128},
+		{[]int{8, 24, 65536, 128}, 1024, 10, 128},
+		{[]int{10, 40, 1 << 20, 4}, 4096, 2*12 + 1, 132}, // in two chunks
 	} {
 		e, n, err := onH100(t, 79<<30, c.batch, c.widths...)
 		if err == nil {
@@ -90,11 +95,12 @@ func TestLaunchesOnAnH100(t *testing.T) {
 		for _, l := range n.launches {
 			name, isProduct := kernels.Names[l.Kernel], strings.HasPrefix(kernels.Names[l.Kernel], "product")
 			// A product's seventh to ninth arguments are its sides.
-			heavy := l.Kernel == kernels.Tile || isProduct && l.Args[6]*l.Args[7]*l.Args[8] >= 1<<24
+			mayBeLarge := l.Kernel == kernels.Tile || strings.HasPrefix(name, "fused")
+			heavy := mayBeLarge || isProduct && l.Args[6]*l.Args[7]*l.Args[8] >= 1<<24
 			if heavy && l.Blocks*l.Slices < c.busiest {
 				t.Errorf("%v: %s has only %d x %d blocks", c.widths, name, l.Blocks, l.Slices)
 			}
-			if l.Slices > 65535 || l.Kernel != kernels.Tile && l.Shared > 48<<10 {
+			if l.Slices > 65535 || !mayBeLarge && l.Shared > 48<<10 {
 				t.Errorf("%v: %s exceeds a limit: %+v", c.widths, name, l)
 			}
 			if !seen[l.Kernel] && len(l.Args) != parameters(t, l.Kernel) {
@@ -103,25 +109,45 @@ func TestLaunchesOnAnH100(t *testing.T) {
 			seen[l.Kernel] = true
 		}
 	}
-	if len(seen) != len(kernels.Names) {
-		t.Errorf("launched only the kernels %v", seen)
+	for _, size := range kernels.FusedSizes {
+		if !seen[size.Forward] || !seen[size.Backward] {
+			t.Errorf("no layer with %d outputs was fused", size.Outputs)
+		}
 	}
 }
 
 func TestABatchIsSplitToFitTheMemory(t *testing.T) {
 	var chunks []int
 	for _, free := range []int64{8 << 30, 1 << 30, 300 << 20} {
-		e, n, err := onH100(t, free, 4096, 8, 24, 65536, 128)
+		e, n, err := onH100(t, free, 4096, 8, 33, 65536, 128)
 		if err != nil || int64(n.next) > free {
 			t.Fatalf("took %d of %d bytes: %v", n.next, free, err)
 		}
 		chunks = append(chunks, e.regime.(*wide).chunk)
 	}
-	if !slices.Equal(chunks, []int{4096, 1024, 128}) { // a row takes 512 KiB, and the weights four times 38 MiB
+	if !slices.Equal(chunks, []int{4096, 1024, 128}) { // a row takes 512 KiB, and the weights four times 41 MiB
 		t.Errorf("rows at a time: %v", chunks)
 	}
-	_, n, err := onH100(t, 100<<20, 4096, 8, 24, 65536, 128)
+	_, n, err := onH100(t, 100<<20, 4096, 8, 33, 65536, 128)
 	if err == nil || !regexp.MustCompile(`needs 1\d\d MiB of GPU memory`).MatchString(err.Error()) || n.next != 0 {
 		t.Errorf("after allocating %d bytes: %v", n.next, err)
+	}
+}
+
+// Each of these has a wide layer that something else reads or shares, and so must stay in memory.
+func TestOnlyALayerThatNothingElseNeedsIsCollapsed(t *testing.T) {
+	skip, tied := chain(8, 3, 6, 6, 2), chain(8, 3, 6, 3)
+	skip.Wiring, tied.Wiring, tied.Loss = conformance.Skip, conformance.Tied, graph.SquaredError
+	for name, c := range map[string]conformance.Case{"chain": chain(8, 3, 6, 2), "skip": skip, "tied": tied} {
+		plan, err := Backend{}.lower(c.Job())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for at := range plan.Forward {
+			collapsed, _ := collapse(plan, at)
+			if (collapsed != nil) != (name == "chain" && at == 0) {
+				t.Errorf("%s: step %d collapsed: %v", name, at, collapsed != nil)
+			}
+		}
 	}
 }

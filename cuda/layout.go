@@ -12,7 +12,9 @@ import (
 // update adds them in order. All are counted in floats.
 type place struct {
 	graph.Param
-	offset, pitch, size      int
+	offset, size             int
+	lines, pitch             int  // the rows that are stored, padding included, and the floats between them
+	transposed               bool // its columns are stored as rows
 	gradient, stride, copies int
 }
 
@@ -23,15 +25,20 @@ type layout struct {
 	gradients int // the size of all the copies
 }
 
-// newLayout gives each Param the pitch that pitch returns for its columns, and a multiple of align floats.
-func newLayout(params []graph.Param, pitch func(cols int) int, align int) (l layout) {
-	for _, p := range params {
-		size := roundUp(p.Rows*pitch(p.Cols), align)
-		l.places = append(l.places, place{Param: p, offset: l.size, pitch: pitch(p.Cols), size: size})
-		l.size += size
+// newLayout lets shape change each Param's lines and pitch, and then gives it a multiple of align floats.
+func newLayout(params []graph.Param, align int, shape func(param int, p *place)) (l layout) {
+	for i, param := range params {
+		p := place{Param: param, offset: l.size, lines: param.Rows, pitch: param.Cols}
+		shape(i, &p)
+		p.size = roundUp(p.lines*p.pitch, align)
+		l.places, l.size = append(l.places, p), l.size+p.size
 	}
 	return l
 }
+
+// param and gradient return the addresses of a Param, and of the first copy of its gradient.
+func (e *engine) param(param int) pointer    { return e.weights.At(e.layout.places[param].offset) }
+func (e *engine) gradient(param int) pointer { return e.gradients.At(e.layout.places[param].gradient) }
 
 // offsetOf returns where a Param starts, or graph.None for none.
 func (l *layout) offsetOf(param int) int {
@@ -42,31 +49,53 @@ func (l *layout) offsetOf(param int) int {
 }
 
 // segments tells the update kernel to add at most limit copies of each gradient, and returns its blocks.
-func (l *layout) segments(gradients pointer, limit int) (table []kernels.Segment, blocks int) {
-	for _, p := range l.places {
+// It gives none to a sparse layer, which has an update of its own.
+func (l *layout) segments(gradients pointer, limit int, sparse *graph.SparseLayer) (table []kernels.Segment, blocks int) {
+	for param, p := range l.places {
 		copies := min(p.copies, limit)
 		s := kernels.Segment{
 			FirstBlock: int64(blocks), Offset: int64(p.offset), Size: int64(p.size),
 			Gradient: uint64(gradients.At(p.gradient)), Stride: int64(p.stride), Copies: int64(copies),
 			Slices: int64(min(1<<bits.Len(uint(copies/8)), 16)), // about four copies each
 		}
+		if sparse.Holds(param) {
+			s.Size = 0
+		}
 		table, blocks = append(table, s), blocks+int(s.Blocks())
 	}
-	return table, blocks
+	return table, max(blocks, 1) // one must advance the cursor
 }
 
 func atWeights(p place) int  { return p.offset }
 func atGradient(p place) int { return p.gradient }
 
+// plain reports whether a Param lies on the card as it does among a Model's weights.
+func (p place) plain() bool { return !p.transposed && p.pitch == p.Cols }
+
+// eachWeight visits a Param's weights with their indices in the Model and on the card.
+// It goes by strips of columns, so that a transposition stays in the cache.
+func (p place) eachWeight(visit func(flat, stored int)) {
+	const strip = 64
+	down, across := p.pitch, 1
+	if p.transposed {
+		down, across = 1, p.pitch
+	}
+	for first := 0; first < p.Cols; first += strip {
+		for row := range p.Rows {
+			for col := first; col < min(first+strip, p.Cols); col++ {
+				visit(row*p.Cols+col, row*down+col*across)
+			}
+		}
+	}
+}
+
 // store copies numbers that are laid out as a Model's weights to the card.
 func (e *engine) store(base pointer, at func(place) int, flat []float32) {
 	for _, p := range e.layout.places {
 		matrix := flat[:p.Size()]
-		if p.pitch != p.Cols {
-			matrix = make([]float32, p.Rows*p.pitch)
-			for row := range p.Rows {
-				copy(matrix[row*p.pitch:], flat[row*p.Cols:][:p.Cols])
-			}
+		if !p.plain() {
+			matrix = make([]float32, p.lines*p.pitch)
+			p.eachWeight(func(i, stored int) { matrix[stored] = flat[i] })
 		}
 		upload(&e.queue, base.At(at(p)), matrix)
 		flat = flat[p.Size():]
@@ -76,14 +105,12 @@ func (e *engine) store(base pointer, at func(place) int, flat []float32) {
 // fetch is the reverse of store.
 func (e *engine) fetch(flat []float32, base pointer, at func(place) int) {
 	for _, p := range e.layout.places {
-		if p.pitch == p.Cols {
+		if p.plain() {
 			download(&e.queue, flat[:p.Size()], base.At(at(p)))
 		} else {
-			matrix := make([]float32, p.Rows*p.pitch)
+			matrix := make([]float32, p.lines*p.pitch)
 			download(&e.queue, matrix, base.At(at(p)))
-			for row := range p.Rows {
-				copy(flat[row*p.Cols:][:p.Cols], matrix[row*p.pitch:])
-			}
+			p.eachWeight(func(i, stored int) { flat[i] = matrix[stored] })
 		}
 		flat = flat[p.Size():]
 	}

@@ -45,18 +45,27 @@ func (e *engine) room() (free int64) {
 	return free
 }
 
-// allocate gives every buffer its memory, or says how much all of them need.
-func (e *engine) allocate(b budget, room int64) {
-	need := fmt.Sprintf("a network of %d weights with %d rows of data needs %s of GPU memory",
+const memoryRemedy = "use a narrower network, fewer rows or the CPU"
+
+func (e *engine) need(b budget) string {
+	return fmt.Sprintf("a network of %d weights with %d rows of data needs %s of GPU memory",
 		e.job.Model.Size(), e.job.Rows(), memory.Format(float64(b.bytes())))
-	const remedy = "use a narrower network, fewer rows or the CPU"
+}
+
+func (e *engine) checkRoom(b budget, room int64) {
 	if e.err == nil && b.bytes() > room {
-		e.err = fmt.Errorf("%s and %s has %s to spare; %s", need, e.options.Name(), memory.Format(float64(room)), remedy)
+		spare := memory.Format(float64(room))
+		e.err = fmt.Errorf("%s and %s has %s to spare; %s", e.need(b), e.options.Name(), spare, memoryRemedy)
 	}
+}
+
+// allocate gives every buffer its memory, or says how much all of them need.
+func (e *engine) allocate(b budget) {
 	for _, buffer := range b {
 		e.try(func() (err error) {
-			if *buffer.at, err = e.card.context.Allocate(4 * buffer.words); err != nil {
-				return fmt.Errorf("%s, which %s did not give (%w); %s", need, e.options.Name(), err, remedy)
+			*buffer.at, err = e.card.context.Allocate(4 * buffer.words)
+			if err != nil {
+				return fmt.Errorf("%s, which %s did not give (%w); %s", e.need(b), e.options.Name(), err, memoryRemedy)
 			}
 			return nil
 		})

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/orient/orient/cuda/internal/driver"
@@ -94,13 +95,23 @@ func (w *wide) finish(in pointer, copies int, out pointer, rows, cols int, s sta
 	w.launch(kernels.Finish, w.cover(rows*ceilDiv(cols, 4)), in, copies, out, rows, cols, s.bias, s.with, s.last, s.gain)
 }
 
-// apply runs a Map or an Add.
-func (w *wide) apply(step graph.Step, rows int) {
-	in, out, cols, depth := w.value(step.In), w.value(step.Out), w.plan.Widths[step.Out], w.plan.Widths[step.In]
+func (w *wide) stagesOf(step graph.Step) stages {
 	s := stages{with: w.value(step.With), last: lastStage(step), gain: step.Gain}
 	if step.Bias != graph.None {
-		s.bias = w.weights.At(w.layout.offsetOf(step.Bias))
+		s.bias = w.param(step.Bias)
 	}
+	return s
+}
+
+func (w *wide) multiplyByBLAS(p driver.Product) {
+	name := func() string { return fmt.Sprintf("cuBLAS, %d x %d x %d", p.Rows, p.Cols, p.Depth) }
+	w.enqueue(name, func() error { return w.blas.Multiply(p) })
+}
+
+// runMap runs a Map or an Add.
+func (w *wide) runMap(step graph.Step, rows int) {
+	in, out, cols, depth := w.value(step.In), w.value(step.Out), w.plan.Widths[step.Out], w.plan.Widths[step.In]
+	s := w.stagesOf(step)
 	if step.Weight == graph.None {
 		w.finish(in, 1, out, rows, cols, s)
 		return
@@ -111,9 +122,10 @@ func (w *wide) apply(step graph.Step, rows int) {
 		B: driver.Operand{At: w.weights.At(weight.offset), Width: weight.Cols, Columns: step.Transposed},
 		C: out, Rows: rows, Cols: cols, Depth: depth,
 	}
-	switch c := w.divide(rows, cols, depth); {
+	c := w.divide(rows, cols, depth)
+	switch {
 	case w.blas != nil && suitsBLAS(rows, cols, depth):
-		w.try(func() error { return w.blas.Multiply(p) })
+		w.multiplyByBLAS(p)
 		if s != noStages {
 			w.finish(out, 1, out, rows, cols, s)
 		}

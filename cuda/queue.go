@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"sync"
 	"unsafe"
@@ -21,10 +22,11 @@ var exclusive sync.Mutex
 // queue is a stream of work on a card. After a failure it does nothing more, and
 // do returns that first error: what the card holds can no longer be trusted.
 type queue struct {
-	card   card
-	stream driver.Stream
-	err    error
-	held   []func() error // releases, in the order of acquisition
+	card    card
+	stream  driver.Stream
+	err     error
+	profile *Profile       // nil unless each launch is timed
+	held    []func() error // releases, in the order of acquisition
 }
 
 // do runs f, within which the other methods may be called.
@@ -70,7 +72,8 @@ func (q *queue) Close() error {
 }
 
 func (q *queue) connect() {
-	if q.stream, q.err = q.card.context.NewStream(); q.err == nil {
+	q.stream, q.err = q.card.context.NewStream()
+	if q.err == nil {
 		q.hold(q.stream.Close)
 	}
 }
@@ -117,7 +120,20 @@ func (q *queue) launch(kernel kernels.Kernel, g grid, args ...any) {
 			l.Args[i] = uint64(arg.(int))
 		}
 	}
-	q.try(func() error { return q.stream.Launch(l) })
+	name := func() string { return fmt.Sprintf("%s, %d x %d blocks", kernels.Names[kernel], l.Blocks, l.Slices) }
+	q.enqueue(name, func() error { return q.stream.Launch(l) })
+}
+
+// enqueue starts a kernel, and times it if there is a profile.
+func (q *queue) enqueue(name func() string, start func() error) {
+	q.try(func() error {
+		if q.profile == nil {
+			return start()
+		}
+		elapsed, err := q.stream.Time(start)
+		q.profile.add(name(), elapsed)
+		return err
+	})
 }
 
 // cover returns a grid with a thread for each of n items, or one that fills the card several times.

@@ -13,12 +13,14 @@ import (
 
 	"github.com/orient/orient/cuda/internal/library"
 	"github.com/orient/orient/graph"
-	"github.com/orient/orient/graph/conformance"
+	"github.com/orient/orient/graph/cpu"
 )
 
 var standin struct {
 	Count func(name string) int64 `c:"standin_count"`
 }
+
+var reference = cpu.Backend{Threads: 1}
 
 func TestMain(m *testing.M) {
 	lib, err := library.Open("libcuda.so.1")
@@ -30,7 +32,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	status := m.Run()
-	for _, resource := range []string{"allocations", "streams", "graphs", "handles"} {
+	for _, resource := range []string{"allocations", "streams", "graphs", "handles", "events", "pinned buffers"} {
 		if n := standin.Count(resource); n != 0 && status == 0 {
 			fmt.Println("left unreleased:", n, resource)
 			status = 1
@@ -46,10 +48,6 @@ func replays() bool { return Binding == "run-time" }
 func counting(name string) func() int {
 	before := standin.Count(name)
 	return func() int { return int(standin.Count(name) - before) }
-}
-
-func chain(batch int, widths ...int) conformance.Case {
-	return conformance.Case{Widths: widths, Activation: graph.Tanh, Gain: 1, Batch: batch, Wiring: conformance.Chain}
 }
 
 func must(t *testing.T, errs ...error) {

@@ -14,7 +14,8 @@ type wideSum struct {
 	weightCopy, biasCopy int // the first
 }
 
-func (w *wide) planSums() {
+// planSums lays out the gradients, with so many copies for the Params of the layer that has its own kernels.
+func (w *wide) planSums(layerCopies int) {
 	places, rows := w.layout.places, min(w.chunk, w.job.Batch)
 	counts := make([]int, len(places))
 	claim := func(param, copies int) (first int) {
@@ -31,7 +32,8 @@ func (w *wide) planSums() {
 			cols = w.plan.Widths[s.Right]
 		}
 		sum := wideSum{Sum: s, cut: w.divide(height, cols, rows)}
-		if sum.byBLAS = w.blas != nil && suitsBLAS(height, cols, rows); sum.byBLAS {
+		sum.byBLAS = w.blas != nil && suitsBLAS(height, cols, rows)
+		if sum.byBLAS {
 			sum.cut.slices = 1
 		}
 		if sum.byBLAS && s.Bias != graph.None { // only our kernels find the bias's gradient on the way
@@ -49,7 +51,10 @@ func (w *wide) planSums() {
 	w.layout.gradients = 0
 	for i := range places {
 		p := &places[i]
-		p.gradient, p.stride, p.copies = w.layout.gradients, p.size, counts[i]
+		p.gradient, p.stride, p.copies = w.layout.gradients, p.size, max(counts[i], 1)
+		if w.hidden.Holds(i) {
+			p.copies = layerCopies
+		}
 		w.layout.gradients += p.copies * p.size
 	}
 }
@@ -72,7 +77,7 @@ func (w *wide) sum(s wideSum, rows int, add bool) {
 		p.C, to.stride = copyOf(s.Weight, s.weightCopy)
 	}
 	if s.byBLAS {
-		w.try(func() error { return w.blas.Multiply(p) })
+		w.multiplyByBLAS(p)
 	} else {
 		w.multiply(p, s.cut, to, noStages)
 	}

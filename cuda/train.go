@@ -27,19 +27,22 @@ func (e *engine) Train(rows []int32, rates []float32) error {
 			upload(&e.queue, e.order, some)
 			e.plot(rates[:steps])
 			e.replay(len(some) / e.job.Batch)
-			if short := len(some) % e.job.Batch; short > 0 {
+			short := len(some) % e.job.Batch
+			if short > 0 {
 				e.takeStep(short)
 			}
 			rates = rates[steps:]
 		}
+		e.rowsSeen += int64(len(rows))
 		e.wait()
 	})
 }
 
-// plot uploads the coefficients of the next steps. The zeros before them are the cursor, at step 0.
+// plot uploads the cursor, at step 0, and after it the coefficients of the next steps.
 func (e *engine) plot(rates []float32) {
 	params := len(e.plan.Params)
 	schedule := make([]graph.Coefficients, 1+len(rates)*params)
+	*(*kernels.Cursor)(unsafe.Pointer(&schedule[0])) = kernels.Cursor{Updates: uint32(e.step)}
 	for i, rate := range rates {
 		e.step++
 		e.job.Optimizer.Fill(schedule[1+i*params:][:params], e.step, rate)
@@ -47,10 +50,14 @@ func (e *engine) plot(rates []float32) {
 	upload(&e.queue, e.schedule, schedule)
 }
 
+func (e *engine) differentiate(rows, total int) {
+	e.regime.differentiate(pass{rows: rows, total: total, cursor: e.schedule, tallies: e.running})
+}
+
 // takeStep launches the same kernels with the same arguments at every step, since
 // they find their rows and coefficients by the cursor.
 func (e *engine) takeStep(rows int) {
-	e.regime.differentiate(rows, rows)
+	e.differentiate(rows, rows)
 	e.whole.launch(e, e.schedule)
 }
 
@@ -84,7 +91,9 @@ func (e *engine) record(recorder driver.Recorder, steps int) {
 		})
 		return err
 	})
-	e.hold(func() error { return e.graphs[steps].Close() })
+	if e.err == nil {
+		e.hold(e.graphs[steps].Close)
+	}
 }
 
 func (e *engine) Gradient(gradient []float32, rows []int32, total int) error {
@@ -97,10 +106,12 @@ func (e *engine) Gradient(gradient []float32, rows []int32, total int) error {
 			return
 		}
 		upload(&e.queue, e.order, rows)
-		e.zero(e.schedule, coefficientWords)
-		e.regime.differentiate(len(rows), total)
+		e.plot(nil)
+		e.differentiate(len(rows), total)
 		e.whole.launch(e, 0)
 		e.fetch(gradient, e.gradients, atGradient)
+		e.clearUnits()
+		e.rowsSeen += int64(len(rows))
 	})
 }
 
@@ -124,13 +135,17 @@ type update struct {
 
 func (u *update) start(e *engine, copies int) {
 	var table []kernels.Segment
-	table, u.blocks = e.layout.segments(e.gradients, copies)
+	table, u.blocks = e.layout.segments(e.gradients, copies, e.plan.Sparse)
 	upload(&e.queue, u.segments, table)
 }
 
 // launch adds the copies of the gradient. With a cursor it then takes a step;
 // without, it leaves the total in the first copy.
 func (u *update) launch(e *engine, cursor pointer) {
-	e.launch(kernels.Update, grid{blocks: u.blocks, shared: 16 * kernels.Threads},
-		u.segments, len(e.plan.Params), e.weights, e.m, e.v, int(e.job.Optimizer.Method), e.schedule.At(coefficientWords), cursor)
+	coefficients := e.schedule.At(coefficientWords)
+	args := []any{u.segments, len(e.plan.Params), e.weights, e.m, e.v, int(e.job.Optimizer.Method), coefficients, cursor}
+	e.launch(kernels.Update, grid{blocks: u.blocks, shared: 16 * kernels.Threads}, args...)
+	if e.plan.Sparse != nil && cursor != 0 {
+		e.updateUnits(args)
+	}
 }

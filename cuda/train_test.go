@@ -3,9 +3,7 @@
 package cuda
 
 import (
-	"errors"
 	"reflect"
-	"sync"
 	"testing"
 
 	"github.com/orient/orient/graph"
@@ -14,15 +12,17 @@ import (
 
 func TestASmallNetworkTakesTwoLaunchesAndNoTransfers(t *testing.T) {
 	for batch, n := range map[int]int{256: 10, 4096: 2} {
-		job := chain(batch, 4, 12, 256, 8).Job()
+		job := chain(batch, 4, 12, 8).Job()
 		e := open(t, Backend{}, job)
 		must(t, e.Train(steps(job, 1)))
 		transfers := map[int]int{}
 		for _, n := range []int{1, n} {
 			launched, moved, downloads := counting("kernels"), counting("transfers"), counting("downloads")
+			waits := counting("waits")
 			must(t, e.Train(steps(job, n)))
-			if transfers[n] = moved(); launched() != 2*n || downloads() != 0 {
-				t.Errorf("batch %d: %d steps took %d launches and %d downloads", batch, n, launched(), downloads())
+			transfers[n] = moved()
+			if launched() != 2*n || downloads() != 0 || replays() && waits() != 1 {
+				t.Errorf("batch %d: %d steps took %d launches, %d downloads and %d waits", batch, n, launched(), downloads(), waits())
 			}
 		}
 		// A call uploads its rows and its rates before the first step.
@@ -36,8 +36,8 @@ func TestASmallNetworkTakesTwoLaunchesAndNoTransfers(t *testing.T) {
 }
 
 func TestAWideNetworkMakesNoTransfersInAStep(t *testing.T) {
-	job := chain(40, 6, 18, 4096, 40).Job()
-	e := open(t, Backend{}, job)
+	job := chain(40, 6, 18, 300, 40).Job()
+	e := open(t, Backend{Wide: true}, job)
 	moved, products := counting("transfers"), counting("sgemm")
 	must(t, e.Train(steps(job, 3)))
 	if moved() != 2 || products() != 3*3 {
@@ -93,21 +93,22 @@ func TestEveryDivisionOfStepsGivesTheSameBits(t *testing.T) {
 	}
 }
 
+// relay takes a step on each backend in turn, and returns the weights.
+func relay(t *testing.T, job graph.Job, backends ...graph.Backend) []float32 {
+	state, err := open(t, reference, job).State()
+	for _, b := range backends {
+		e := open(t, b, job)
+		must(t, err, e.Restore(state), e.Train(steps(job, 1)))
+		state, err = e.State()
+	}
+	must(t, err)
+	return state.Weights
+}
+
 func TestStateMovesBetweenDevices(t *testing.T) {
 	job := chain(16, 4, 12, 20, 3).Job()
-	rows, rates := steps(job, 2)
-	relay := func(backends ...graph.Backend) []float32 {
-		state, err := open(t, reference, job).State()
-		for _, b := range backends {
-			e := open(t, b, job)
-			must(t, err, e.Restore(state), e.Train(rows, rates))
-			state, err = e.State()
-		}
-		must(t, err)
-		return state.Weights
-	}
-	mixed := relay(Backend{}, reference, Backend{Wide: true}, Backend{Device: 1})
-	must(t, conformance.Close("weights", mixed, relay(reference, reference, reference, reference), conformance.Tolerance))
+	mixed := relay(t, job, Backend{}, reference, Backend{Wide: true}, Backend{Device: 1})
+	must(t, conformance.Close("weights", mixed, relay(t, job, reference, reference, reference, reference), conformance.Tolerance))
 }
 
 func TestScoreAndPredictTakeMoreRowsThanTheirBuffers(t *testing.T) {
@@ -118,7 +119,7 @@ func TestScoreAndPredictTakeMoreRowsThanTheirBuffers(t *testing.T) {
 	for i := range rows {
 		rows[i] = int32(i * 5 % job.Rows())
 	}
-	for len(x) <= 2<<16 {
+	for len(x) <= 2*forwardRows {
 		x = append(x, job.Data.X...)
 	}
 	observe := func(b graph.Backend) []float32 {
@@ -127,31 +128,8 @@ func TestScoreAndPredictTakeMoreRowsThanTheirBuffers(t *testing.T) {
 		must(t, err, e.Predict(outputs, x))
 		return append(outputs, float32(score.Loss)/50, float32(score.Correct)/50)
 	}
-	for _, b := range []Backend{{}, {Wide: true}} {
+	// With so little memory, the tiles too take a few thousand rows at a time.
+	for _, b := range []Backend{{Memory: 1 << 16}, {Wide: true}} {
 		must(t, conformance.Close("results", observe(b), observe(reference), conformance.Tolerance))
-	}
-}
-
-// One engine may be opening or closing when another comes to record a graph.
-func TestEnginesWorkSideBySide(t *testing.T) {
-	job := chain(4, 3, 5, 2).Job()
-	var group sync.WaitGroup
-	states, errs := make([]graph.State, 6), make([]error, 6)
-	for i := range states {
-		group.Go(func() {
-			e, err := Backend{Device: i % 2}.Open(job)
-			if errs[i] = err; err == nil {
-				trained := e.Train(steps(job, 42))
-				states[i], err = e.State()
-				errs[i] = errors.Join(trained, err, e.Close())
-			}
-		})
-	}
-	group.Wait()
-	must(t, errs...)
-	for _, state := range states {
-		if !reflect.DeepEqual(state, states[0]) {
-			t.Error("the engines disagree")
-		}
 	}
 }

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/orient/orient/cuda/internal/driver"
 	"github.com/orient/orient/cuda/internal/kernels"
@@ -16,32 +17,71 @@ type wide struct {
 	values    []pointer
 	sums      []wideSum
 	scratch   pointer // the slices of a product, on their way to being added
+	programs  widePrograms
+	layer     layerKernels       // nil unless the plan has Sparse steps
+	hidden    *graph.SparseLayer // the layer that those stand for
 	blas      *driver.BLAS
 	workspace pointer
 }
 
 const (
 	workspaceBytes = 32 << 20 // what NVIDIA recommends for Hopper
-	forwardWords   = 1 << 25  // of values that are worth holding merely to score or predict faster
+	// The most words of values, and the most rows, that are worth holding merely to score or predict faster.
+	forwardWords, forwardRows = 1 << 25, 8192
 )
 
 func newWide(e *engine) regime {
 	w := &wide{engine: e, values: make([]pointer, len(e.plan.Widths))}
-	e.layout = newLayout(e.plan.Params, func(cols int) int { return cols }, 64) // cuBLAS is fastest at 256 bytes
-	w.chunk = max(e.job.Batch, min(forwardWords/w.rowWords(), 8192), 256)
+	if e.options.TF32 {
+		w.startBLAS(max(e.job.Batch, forwardRows))
+	}
+	w.chooseLayer()
+	e.layout = newLayout(e.plan.Params, 64, func(param int, p *place) { // cuBLAS is fastest at 256 bytes
+		if w.hidden != nil && param == w.hidden.Next {
+			p.transposed, p.lines, p.pitch = true, p.Cols, p.Rows
+		}
+	})
+	w.chunk = max(e.job.Batch, min(forwardWords/w.rowWords(), forwardRows), 256)
+	if e.options.chunk > 0 {
+		w.chunk = e.options.chunk
+	}
 	// Going by the card's size and not by what is free, a seed repeats whatever else is running.
 	for 4*int64(w.chunk)*int64(w.rowWords()) > e.card.Memory/4 && w.shrink() {
 	}
-	for _, p := range e.plan.Params {
-		if w.blas == nil && !e.options.NoCuBLAS && suitsBLAS(w.chunk, p.Rows, p.Cols) {
-			// Without cuBLAS our own kernels serve.
-			if w.blas, _ = driver.NewBLAS(e.card.version, e.stream, e.options.TF32); w.blas == nil {
-				break
-			}
-			e.hold(w.blas.Close)
-		}
-	}
+	w.startBLAS(w.chunk)
 	return w
+}
+
+// chooseLayer finds the layer that has kernels of its own. Tensor cores would outrun the fused kernels.
+func (w *wide) chooseLayer() {
+	if w.plan.Sparse != nil {
+		w.layer, w.hidden = &sparse{wideLayer: newWideLayer(w, *w.plan.Sparse)}, w.plan.Sparse
+		return
+	}
+	if w.options.Wide || w.options.TF32 && w.blas != nil {
+		return
+	}
+	layer := w.fuseLayer()
+	if layer != nil {
+		w.layer, w.hidden = layer, &layer.SparseLayer
+	}
+}
+
+// startBLAS starts cuBLAS if some product of so many rows suits it. Should it fail, our own kernels serve.
+func (w *wide) startBLAS(rows int) {
+	suits := func(s graph.Step) bool {
+		return s.Weight != graph.None && suitsBLAS(rows, w.plan.Widths[s.Out], w.plan.Widths[s.In])
+	}
+	if w.blas != nil || w.options.NoCuBLAS || !slices.ContainsFunc(w.plan.Steps, suits) {
+		return
+	}
+	blas, err := driver.NewBLAS(w.card.version, w.stream, w.options.TF32)
+	if err == nil {
+		w.blas = blas
+		w.hold(blas.Close)
+	} else if w.options.onTrial {
+		w.err = err
+	}
 }
 
 // needed returns the widths of the values that the job uses, and 0 for the rest.
@@ -51,13 +91,16 @@ func (w *wide) needed() []int {
 	}
 	widths := make([]int, len(w.plan.Widths))
 	copy(widths, w.plan.Widths[:graph.Target+1])
-	for _, s := range w.plan.Steps[:w.plan.Forward] {
+	for _, s := range w.plan.Steps[:w.plan.Scored()-1] {
 		widths[s.Out] = w.plan.Widths[s.Out]
 	}
 	return widths
 }
 
 func (w *wide) rowWords() (words int) {
+	if w.layer != nil {
+		words = w.layer.rowWords()
+	}
 	for _, width := range w.needed() {
 		words += width
 	}
@@ -84,64 +127,84 @@ func (w *wide) reserve() (b budget) {
 		}
 	}
 	b.add(&w.scratch, scratch)
+	w.reservePrograms(&b)
 	if w.blas != nil {
 		b.add(&w.workspace, workspaceBytes/4)
 	}
+	layerCopies := 0
+	if w.layer != nil {
+		layerCopies = w.layer.reserve(&b)
+	}
 	if w.job.Batch > 0 {
-		w.planSums()
+		w.planSums(layerCopies)
 	}
 	return b
 }
 
 func (w *wide) start() {
+	w.uploadPrograms()
 	if w.blas != nil {
 		w.try(func() error { return w.blas.SetWorkspace(w.workspace, workspaceBytes) })
 	}
 }
 
-func (w *wide) compareGrid(rows int) grid {
+// rowGrid is for the kernels that give each warp a row and a tally.
+func (w *wide) rowGrid(rows int) grid {
 	return grid{blocks: min(ceilDiv(rows*kernels.Warp, kernels.Threads), 4*w.card.Processors)}
 }
 
-func (w *wide) warps() int { return w.compareGrid(w.chunk).blocks * kernels.Threads / kernels.Warp }
+func (w *wide) warps() int { return w.rowGrid(w.chunk).blocks * kernels.Threads / kernels.Warp }
 
-func (w *wide) differentiate(rows, total int) {
-	for first := 0; first < rows; first += w.chunk {
-		n := min(w.chunk, rows-first)
-		w.gather(w.schedule, first, n)
-		for _, s := range w.plan.Steps {
-			if s.Kind != graph.Compare {
-				w.apply(s, n)
-			} else if s.Total {
-				w.compare(s, n, total, w.running, 0, 0)
-			} else {
-				w.compare(s, n, total, 0, 0, 0)
-			}
-		}
-		for _, s := range w.sums {
-			w.sum(s, n, first > 0)
-		}
+// inChunks gathers a pass's rows a chunk at a time, and calls f for each.
+func (w *wide) inChunks(whole pass, f func(pass)) {
+	for p := whole; p.first < whole.rows; p.first += w.chunk {
+		p.rows = min(w.chunk, whole.rows-p.first)
+		w.launch(kernels.Gather, w.cover(p.rows*(w.job.Model.Inputs+w.job.Model.Outputs)),
+			append(w.feed(p), w.values[graph.Input], w.values[graph.Target])...)
+		f(p)
 	}
 }
 
-func (w *wide) score(rows int) {
-	loss := w.plan.Steps[w.plan.Forward]
-	loss.Out = graph.None
-	for first := 0; first < rows; first += w.chunk {
-		n := min(w.chunk, rows-first)
-		w.gather(0, first, n)
-		w.forward(n)
-		w.compare(loss, n, 1, w.scores, w.labels, w.order.At(first))
-	}
+func (w *wide) differentiate(whole pass) {
+	w.inChunks(whole, func(p pass) {
+		w.run(w.plan.Steps, p)
+		for _, s := range w.sums {
+			w.sum(s, p.rows, p.first > 0)
+		}
+	})
+}
+
+func (w *wide) score(whole pass) {
+	steps := slices.Clone(w.plan.Steps[:w.plan.Scored()])
+	steps[len(steps)-1].Out = graph.None // the loss's gradient is not wanted
+	w.inChunks(whole, func(p pass) {
+		w.run(steps, p)
+		if w.data.labels != 0 {
+			w.launch(kernels.Choose, w.rowGrid(p.rows), append(w.feed(p), w.values[w.plan.Output], p.tallies)...)
+		}
+	})
 }
 
 func (w *wide) predict(outputs, x []float32) {
-	w.predictBy(w.chunk, outputs, x, w.values[graph.Input], w.values[w.plan.Output], w.forward)
+	w.predictBy(w.chunk, outputs, x, w.values[graph.Input], w.values[w.plan.Output], func(p pass) {
+		w.run(w.plan.Steps[:w.plan.Forward], p)
+	})
 }
 
-func (w *wide) forward(rows int) {
-	for _, s := range w.plan.Steps[:w.plan.Forward] {
-		w.apply(s, rows)
+func (w *wide) run(steps []graph.Step, p pass) {
+	for _, s := range steps {
+		switch s.Kind {
+		case graph.Map, graph.Add:
+			w.runMap(s, p.rows)
+		case graph.Compare:
+			w.compare(s, p)
+		case graph.Apply:
+			w.runProgram(s, p)
+		case graph.Sparse:
+			w.layer.forward(s, p)
+		case graph.SparseGradient:
+			w.layer.backward(s, p)
+		}
 	}
 }
 
@@ -153,12 +216,10 @@ func (w *wide) value(v int) pointer {
 	return w.values[v]
 }
 
-func (w *wide) gather(cursor pointer, first, rows int) {
-	w.launch(kernels.Gather, w.cover(rows*(w.job.Model.Inputs+w.job.Model.Outputs)),
-		append(w.feed(cursor, first, rows), w.values[graph.Input], w.values[graph.Target])...)
-}
-
-func (w *wide) compare(s graph.Step, rows, total int, tallies, labels, order pointer) {
-	w.launch(kernels.Compare, w.compareGrid(rows), int(s.Loss), w.value(s.In), w.value(s.With), w.value(s.Out),
-		rows, w.plan.Widths[s.In], 1/float32(total), tallies, labels, order)
+func (w *wide) compare(s graph.Step, p pass) {
+	if !s.Total {
+		p.tallies = 0
+	}
+	w.launch(kernels.Compare, w.rowGrid(p.rows), int(s.Loss), w.value(s.In), w.value(s.With), w.value(s.Out),
+		p.rows, w.plan.Widths[s.In], max(p.total, 1), p.tallies)
 }

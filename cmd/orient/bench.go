@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient/cuda"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models"
@@ -18,6 +19,8 @@ type benchResult struct {
 	Batch            int     `json:"batch"`
 	Device           string  `json:"device"`
 	SamplesPerSecond float64 `json:"samples_per_second"`
+
+	Kernels []cuda.KernelTime `json:"kernels,omitempty"`
 }
 
 func benchCommand(c *console) *cobra.Command {
@@ -35,6 +38,7 @@ func benchCommand(c *console) *cobra.Command {
 	flags.TextVar(&b.Loss, "loss", graph.SquaredError, "mse or cross-entropy")
 	flags.DurationVar(&b.Duration, "time", 2*time.Second, "how long to measure, after a warm-up")
 	flags.Uint64Var(&b.Seed, "seed", 1, "seed of the rows and weights")
+	profiled := flags.Bool("profile", false, "on a GPU, time each kernel singly, which slows the whole")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		b.Architecture, err = models.ParseArchitecture(*widths)
 		if err != nil {
@@ -44,12 +48,21 @@ func benchCommand(c *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		var profile cuda.Profile
+		if *profiled {
+			gpu, isGPU := gpuOf(backend, s)
+			if !isGPU {
+				return usagef("--profile times a GPU's kernels, and the device is %s", backend.Name())
+			}
+			backend = gpu.Profiled(&profile)
+		}
 		r := benchResult{Architecture: b.Architecture.String(), Batch: b.Batch}
 		endless := progress.Unwatched(cmd.Context()) // the run is stopped by the clock, so its steps tell nothing
 		r.SamplesPerSecond, r.Device, err = b.Run(endless, backend)
 		if err != nil {
 			return err
 		}
+		r.Kernels = profile.Kernels()
 		return c.print(r, r.table)
 	}
 	return cmd
@@ -58,4 +71,7 @@ func benchCommand(c *console) *cobra.Command {
 func (r benchResult) table(w io.Writer) {
 	fmt.Fprintf(w, "architecture\t%s\nbatch\t%d\ndevice\t%s\n", r.Architecture, r.Batch, r.Device)
 	fmt.Fprintf(w, "samples a second\t%.0f\n", r.SamplesPerSecond)
+	for _, k := range r.Kernels {
+		fmt.Fprintf(w, "%s\t%.1f µs each\t%d launches\n", k.Name, 1e6*k.Seconds/float64(k.Launches), k.Launches)
+	}
 }

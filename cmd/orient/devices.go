@@ -68,7 +68,8 @@ func findDevices() devicesResult {
 		backend := cuda.Backend{Device: i}
 		entry := deviceEntry{Name: backend.Name(), Memory: gpu.Memory, Usable: true, Description: fmt.Sprintf(
 			"%s, compute capability %s, %d multiprocessors, driver for CUDA %s", gpu.Model, gpu.Capability, gpu.Processors, gpu.Driver)}
-		if err := backend.Check(); err != nil {
+		err := backend.Verify()
+		if err != nil {
 			entry.Usable, entry.Reason = false, err.Error()
 		}
 		r.Devices = append(r.Devices, entry)

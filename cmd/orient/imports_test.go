@@ -24,8 +24,8 @@ var floors = []floor{
 	{`sofic(/internal/.*)?`, `sofic/internal/.*`},
 
 	{`graph/(cpu|conformance)`, `graph`},
-	{`cuda(/.*)?`, `graph|cuda/internal/.*`},
-	{`sofic/verify`, `sofic`}, // it is a check only while it shares no code with what it checks
+	{`cuda(/.*)?`, `graph(/.*)?|cuda/internal/.*`}, // it tries a card against the CPU
+	{`sofic/verify`, `sofic`},                      // it is a check only while it shares no code with what it checks
 	{`sofic/(cellular|printed|picture)`, `sofic(/(cellular|printed|internal/.*))?`},
 	{`models`, `graph|datasets`},
 

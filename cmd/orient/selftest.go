@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient"
 	"github.com/orient/orient/cuda"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/conformance"
@@ -26,11 +27,6 @@ type selftestResult struct {
 type selftestFailure struct {
 	Name  string `json:"name"`
 	Error string `json:"error"`
-}
-
-type selfCheck struct {
-	name string
-	run  func() error
 }
 
 func selftestCommand(c *console) *cobra.Command {
@@ -53,37 +49,25 @@ the CPU, and the CPU with the tape machine. Every tensor must agree to 1e-4 of i
 		if err != nil {
 			return err
 		}
-		r := selftestResult{Device: backend.Name(), Reference: "cpu", Failures: []selftestFailure{}}
-		var checks []selfCheck
-		processor := cpu.Backend{Threads: s.Threads, Kernels: s.Kernels}
-		switch r.Device {
-		case "cpu":
-			r.Reference, checks = "tape", checksOf("", backend, graph.Tape{}, conformance.Cases())
-		case "tape":
-			checks = checksOf("", backend, processor, conformance.Cases())
-		default: // the GPU itself, which must not fall back to the reference
-			gpu, named := backend.(cuda.Backend)
-			if !named {
-				gpu = cuda.Backend{NoCuBLAS: s.NoCublas} // auto takes the first
-			}
-			r.CuBLAS, checks = !s.NoCublas && cuda.FindCuBLAS() == nil, gpuChecks(gpu, processor)
-		}
-		checks = slices.DeleteFunc(checks, func(check selfCheck) bool { return !strings.Contains(check.name, only) })
-		if r.Checks = len(checks); r.Checks == 0 {
+		r, tests := planSelftest(backend, s)
+		tests = slices.DeleteFunc(tests, func(test cuda.Test) bool { return !strings.Contains(test.Name, only) })
+		r.Checks = len(tests)
+		if r.Checks == 0 {
 			return usagef("no check has %q in its name", only)
 		}
-		for _, check := range checks {
-			if err := cmd.Context().Err(); err != nil {
-				return err
+		for _, test := range tests {
+			if cmd.Context().Err() != nil {
+				return cmd.Context().Err()
 			}
-			verdict := "ok  "
-			if err := check.run(); err != nil {
-				verdict, r.Failures = "FAIL", append(r.Failures, selftestFailure{check.name, err.Error()})
+			verdict, err := "ok  ", test.Run()
+			if err != nil {
+				verdict, r.Failures = "FAIL", append(r.Failures, selftestFailure{test.Name, err.Error()})
 			}
-			c.notef("%s %s", verdict, check.name)
+			c.notef("%s %s", verdict, test.Name)
 		}
 		r.Passed = len(r.Failures) == 0
-		if err := c.print(r, r.table); err != nil || r.Passed {
+		err = c.print(r, r.table)
+		if err != nil || r.Passed {
 			return err
 		}
 		return fmt.Errorf("%s failed %d of %d checks; do not trust its results", r.Device, len(r.Failures), r.Checks)
@@ -91,25 +75,40 @@ the CPU, and the CPU with the tape machine. Every tensor must agree to 1e-4 of i
 	return cmd
 }
 
-func checksOf(setting string, backend, reference graph.Backend, cases []conformance.Case) (checks []selfCheck) {
-	for _, c := range cases {
-		checks = append(checks, selfCheck{c.Name() + setting, func() error { return c.Check(backend, reference) }})
+// planSelftest returns the tests of a backend, and their result so far.
+func planSelftest(backend graph.Backend, s *orient.Settings) (r selftestResult, tests []cuda.Test) {
+	r = selftestResult{Device: backend.Name(), Reference: "cpu", Failures: []selftestFailure{}}
+	var reference graph.Backend = cpu.Backend{Threads: s.Threads, Kernels: s.Kernels}
+	gpu, isGPU := gpuOf(backend, s)
+	if isGPU {
+		tests, r.CuBLAS = gpu.SelfTests(reference)
+		return r, tests
 	}
-	return checks
+	if r.Device == "cpu" {
+		r.Reference, reference = "tape", graph.Tape{}
+	}
+	add := func(name string, check func(backend, reference graph.Backend) error) {
+		tests = append(tests, cuda.Test{Name: name, Run: func() error { return check(backend, reference) }})
+	}
+	for _, c := range conformance.Cases() {
+		add(c.Name(), c.Check)
+	}
+	for _, g := range conformance.Graphs() {
+		add(g.Name(), g.Check)
+	}
+	for _, c := range conformance.SparseCases() {
+		add(c.Name(), c.Check)
+	}
+	return r, tests
 }
 
-// gpuChecks runs every case as it would train, and as products by our own kernels.
-func gpuChecks(gpu cuda.Backend, reference graph.Backend) []selfCheck {
-	cases, wide := slices.Concat(conformance.Cases(), conformance.GPUCases()), gpu
-	wide.Wide = true
-	own := wide
-	own.NoCuBLAS = true
-	const steps = 1 + 32 + 8 + 1 // one launched, then a graph of each length
-	small := conformance.Case{Widths: []int{5, 40, 36}, Activation: graph.Tanh, Gain: 1, Batch: 34, Wiring: conformance.Chain}
-	return slices.Concat(checksOf("", gpu, reference, cases), checksOf(", own products", own, reference, cases), []selfCheck{
-		{"replayed tiles", func() error { return small.CheckSteps(gpu, reference, steps) }},
-		{"replayed products", func() error { return small.CheckSteps(wide, reference, steps) }},
-	})
+// gpuOf returns the GPU that a backend stands for, without any falling back to the CPU.
+func gpuOf(backend graph.Backend, s *orient.Settings) (gpu cuda.Backend, isGPU bool) {
+	gpu, named := backend.(cuda.Backend)
+	if !named {
+		gpu = cuda.Backend{TF32: s.TF32, NoCuBLAS: s.NoCublas} // auto takes the first
+	}
+	return gpu, backend.Name() == gpu.Name()
 }
 
 func (r selftestResult) table(w io.Writer) {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -15,7 +16,9 @@ func TestStandIn(t *testing.T) {
 		Dir: "testdata/standin",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("LD_LIBRARY_PATH", os.Getenv("LD_LIBRARY_PATH"))
-			return nil
+			ptx, err := filepath.Abs("../../cuda/internal/kernels/kernels.ptx")
+			env.Setenv("SHIPPED_PTX", ptx)
+			return err
 		},
 	})
 }

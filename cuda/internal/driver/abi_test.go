@@ -81,6 +81,8 @@ func TestBindingsMatchTheHeaders(t *testing.T) {
 		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR":          attributeMinor,
 		"CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": attributeSharedOptIn,
 		"CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES":       functionMaxDynamicShare,
+		"CU_JIT_ERROR_LOG_BUFFER":                               jitErrorLog,
+		"CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES":                    jitErrorLogSize,
 		"CU_STREAM_NON_BLOCKING":                                streamNonBlocking,
 		"CU_STREAM_CAPTURE_MODE_THREAD_LOCAL":                   captureThreadLocal,
 		"CUBLAS_OP_N":                                           blasPlain,

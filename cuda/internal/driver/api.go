@@ -21,6 +21,8 @@ const (
 	attributeMinor          = 76
 	attributeSharedOptIn    = 97
 	functionMaxDynamicShare = 8
+	jitErrorLog             = 5
+	jitErrorLogSize         = 6
 	streamNonBlocking       = 1
 	captureThreadLocal      = 1
 )
@@ -42,10 +44,15 @@ type driverAPI struct {
 	Push   func(context handle) result                `c:"cuCtxPushCurrent_v2"`
 	Pop    func(context *handle) result               `c:"cuCtxPopCurrent_v2"`
 
-	LoadModule   func(module *handle, image unsafe.Pointer) result                                                                                    `c:"cuModuleLoadData"`
-	GetFunction  func(function *handle, module handle, name *byte) result                                                                             `c:"cuModuleGetFunction"`
-	SetAttribute func(function handle, attribute, value int32) result                                                                                 `c:"cuFuncSetAttribute"`
-	Launch       func(function handle, gridX, gridY, gridZ, blockX, blockY, blockZ, shared uint32, stream handle, args, extra *unsafe.Pointer) result `c:"cuLaunchKernel"`
+	LoadModule func(module *handle, image unsafe.Pointer, count uint32, options *int32, values *uintptr) result `c:"cuModuleLoadDataEx"`
+
+	GetFunction  func(function *handle, module handle, name *byte) result `c:"cuModuleGetFunction"`
+	SetAttribute func(function handle, attribute, value int32) result     `c:"cuFuncSetAttribute"`
+
+	Launch func(
+		function handle, gridX, gridY, gridZ, blockX, blockY, blockZ, shared uint32,
+		stream handle, args, extra *unsafe.Pointer,
+	) result `c:"cuLaunchKernel"`
 
 	MemoryInfo func(free, total *uint64) result                                          `c:"cuMemGetInfo_v2"`
 	Allocate   func(p *Pointer, bytes uint64) result                                     `c:"cuMemAlloc_v2"`
@@ -53,6 +60,15 @@ type driverAPI struct {
 	Upload     func(to Pointer, from unsafe.Pointer, bytes uint64, stream handle) result `c:"cuMemcpyHtoDAsync_v2"`
 	Download   func(to unsafe.Pointer, from Pointer, bytes uint64, stream handle) result `c:"cuMemcpyDtoHAsync_v2"`
 	Set        func(p Pointer, value uint32, words uint64, stream handle) result         `c:"cuMemsetD32Async"`
+
+	AllocatePinned func(p *unsafe.Pointer, bytes uint64) result `c:"cuMemAllocHost_v2"`
+	FreePinned     func(p unsafe.Pointer) result                `c:"cuMemFreeHost"`
+
+	CreateEvent  func(event *handle, flags uint32) result              `c:"cuEventCreate"`
+	RecordEvent  func(event, stream handle) result                     `c:"cuEventRecord"`
+	WaitEvent    func(event handle) result                             `c:"cuEventSynchronize"`
+	Elapsed      func(milliseconds *float32, start, end handle) result `c:"cuEventElapsedTime"`
+	DestroyEvent func(event handle) result                             `c:"cuEventDestroy_v2"`
 
 	CreateStream  func(stream *handle, flags uint32) result `c:"cuStreamCreate"`
 	WaitStream    func(stream handle) result                `c:"cuStreamSynchronize"`

@@ -62,12 +62,6 @@ func findBLAS(driverVersion int) (*blasAPI, error) {
 	return libcublas12()
 }
 
-// FindBLAS reports whether a cuBLAS that suits the driver can be loaded.
-func FindBLAS(driverVersion int) error {
-	_, err := findBLAS(driverVersion)
-	return err
-}
-
 // NewBLAS returns a handle that works on a stream.
 func NewBLAS(driverVersion int, s Stream, tf32 bool) (*BLAS, error) {
 	api, err := findBLAS(driverVersion)

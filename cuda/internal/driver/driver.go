@@ -5,7 +5,10 @@ package driver
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
+	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/orient/orient/cuda/internal/kernels"
@@ -57,13 +60,16 @@ type Launch struct {
 	Args           []uint64
 }
 
-// Stream does work in order. Upload, Download and Wait return when all of it is done.
+// Stream does work in order. Download, Wait and Time return when all of it is done.
+// Upload returns when the caller may change its bytes, which can be sooner.
 type Stream interface {
 	Upload(to Pointer, from []byte) error
 	Download(to []byte, from Pointer) error
 	Zero(p Pointer, words int) error
 	Launch(Launch) error
 	Wait() error
+	// Time returns how long the card takes over the work that f queues.
+	Time(f func() error) (time.Duration, error)
 	Handle() uintptr // the CUstream
 	Close() error
 }
@@ -78,6 +84,28 @@ type Recorder interface {
 type Graph interface {
 	Replay() error
 	Close() error
+}
+
+// jitLog receives the driver's complaints as it translates the PTX.
+type jitLog struct {
+	text   []byte
+	pinner runtime.Pinner
+}
+
+// newJITLog pins the text, since the driver is given its address as a number.
+func newJITLog() *jitLog {
+	log := &jitLog{text: make([]byte, 16<<10)}
+	log.pinner.Pin(&log.text[0])
+	return log
+}
+
+// explain adds the log to an error, on one line.
+func (l *jitLog) explain(err error) error {
+	text, _, _ := strings.Cut(string(l.text), "\x00")
+	if err == nil || text == "" {
+		return err
+	}
+	return fmt.Errorf("%w: %s", err, strings.Join(strings.Fields(text), " "))
 }
 
 // within runs f on one thread, between push and pop.

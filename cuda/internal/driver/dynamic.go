@@ -87,17 +87,28 @@ func (d dynamic) Open(index int, card Card) (Context, error) {
 		return nil, err
 	}
 	return c, c.Do(func() error {
-		var module handle
-		if err := api.check("loading the kernels", api.LoadModule(&module, unsafe.Pointer(cString(kernels.PTX)))); err != nil {
+		module, err := c.loadKernels()
+		if err != nil {
 			return err
 		}
 		for i, name := range kernels.Names {
-			if err := api.check("finding kernel "+name, api.GetFunction(&c.functions[i], module, cString(name))); err != nil {
-				return err
+			err = first(err, api.check("finding kernel "+name, api.GetFunction(&c.functions[i], module, cString(name))))
+			if err == nil {
+				code := api.SetAttribute(c.functions[i], functionMaxDynamicShare, int32(card.Shared))
+				err = api.check("asking for shared memory", code)
 			}
 		}
-		return api.check("asking for shared memory", api.SetAttribute(c.functions[kernels.Tile], functionMaxDynamicShare, int32(card.Shared)))
+		return err
 	})
+}
+
+func (c *context) loadKernels() (module handle, err error) {
+	log := newJITLog()
+	defer log.pinner.Unpin()
+	options := []int32{jitErrorLog, jitErrorLogSize}
+	values := []uintptr{uintptr(unsafe.Pointer(&log.text[0])), uintptr(len(log.text))}
+	code := c.api.LoadModule(&module, unsafe.Pointer(cString(kernels.PTX)), 2, &options[0], &values[0])
+	return module, log.explain(c.api.check("loading the kernels", code))
 }
 
 type context struct {
@@ -128,5 +139,13 @@ func (c *context) Free(p Pointer) error { return c.api.check("freeing", c.api.Fr
 
 func (c *context) NewStream() (Stream, error) {
 	s := &stream{api: c.api, functions: c.functions}
-	return s, c.api.check("creating a stream", c.api.CreateStream(&s.handle, streamNonBlocking))
+	err := c.api.check("creating a stream", c.api.CreateStream(&s.handle, streamNonBlocking))
+	if err != nil {
+		return nil, err
+	}
+	err = s.staging.open(c.api)
+	if err != nil {
+		return nil, first(err, s.Close())
+	}
+	return s, nil
 }

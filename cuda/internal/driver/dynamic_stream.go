@@ -4,6 +4,7 @@ package driver
 
 import (
 	"runtime"
+	"time"
 	"unsafe"
 
 	"github.com/orient/orient/cuda/internal/kernels"
@@ -13,14 +14,12 @@ type stream struct {
 	api       *driverAPI
 	handle    handle
 	functions []handle
+	staging   staging
 }
 
 var _ Recorder = (*stream)(nil)
 
-func (s *stream) Upload(to Pointer, from []byte) error {
-	defer runtime.KeepAlive(&from[0])
-	return first(s.api.check("copying to the GPU", s.api.Upload(to, unsafe.Pointer(&from[0]), uint64(len(from)), s.handle)), s.Wait())
-}
+func (s *stream) Upload(to Pointer, from []byte) error { return s.staging.send(s, to, from) }
 
 func (s *stream) Download(to []byte, from Pointer) error {
 	defer runtime.KeepAlive(&to[0])
@@ -39,7 +38,29 @@ func (s *stream) Launch(l Launch) error {
 
 func (s *stream) Wait() error     { return s.api.check("running on the GPU", s.api.WaitStream(s.handle)) }
 func (s *stream) Handle() uintptr { return s.handle }
-func (s *stream) Close() error    { return s.api.check("closing a stream", s.api.DestroyStream(s.handle)) }
+
+func (s *stream) Close() error {
+	return first(s.Wait(), s.staging.close(s.api), s.api.check("closing a stream", s.api.DestroyStream(s.handle)))
+}
+
+func (s *stream) Time(f func() error) (elapsed time.Duration, err error) {
+	keep := func(code result) { err = first(err, s.api.check("timing the GPU", code)) }
+	var events [2]handle
+	for i := range events {
+		keep(s.api.CreateEvent(&events[i], 0))
+		if err != nil {
+			return 0, err
+		}
+		defer func() { keep(s.api.DestroyEvent(events[i])) }()
+	}
+	keep(s.api.RecordEvent(events[0], s.handle))
+	err = first(err, f())
+	keep(s.api.RecordEvent(events[1], s.handle))
+	keep(s.api.WaitEvent(events[1]))
+	var milliseconds float32
+	keep(s.api.Elapsed(&milliseconds, events[0], events[1]))
+	return time.Duration(milliseconds * float32(time.Millisecond)), err
+}
 
 // Record captures in thread-local mode, so that engines on other threads may go on working.
 func (s *stream) Record(f func() error) (Graph, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"time"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -64,9 +65,11 @@ func (linked) Open(index int, _ Card) (Context, error) {
 		return nil, check("opening the GPU", err)
 	}
 	return c, c.Do(func() error {
-		module, err := cu.LoadData(kernels.PTX)
+		log := newJITLog()
+		defer log.pinner.Unpin()
+		module, err := cu.LoadDataEx(kernels.PTX, &cu.JITErrorLogBuffer{Buffer: log.text})
 		if err != nil {
-			return check("loading the kernels", err)
+			return log.explain(check("loading the kernels", err))
 		}
 		for _, name := range kernels.Names {
 			function, err := module.Function(name)
@@ -115,6 +118,7 @@ type stream struct {
 	functions []cu.Function
 }
 
+// Upload waits for the copy, since cu cannot allocate pinned memory.
 func (s *stream) Upload(to Pointer, from []byte) error {
 	defer runtime.KeepAlive(&from[0])
 	return first(check("copying to the GPU", cu.MemcpyHtoDAsync(cu.DevicePtr(to), unsafe.Pointer(&from[0]), int64(len(from)), s.cu)), s.Wait())
@@ -137,3 +141,22 @@ func (s *stream) Launch(l Launch) error {
 func (s *stream) Wait() error     { return check("running on the GPU", s.cu.Synchronize()) }
 func (s *stream) Handle() uintptr { return uintptr(unsafe.Pointer(s.cu.C())) }
 func (s *stream) Close() error    { return check("closing a stream", s.cu.Destroy()) }
+
+func (s *stream) Time(f func() error) (elapsed time.Duration, err error) {
+	keep := func(e error) { err = first(err, check("timing the GPU", e)) }
+	var events [2]cu.Event
+	for i := range events {
+		events[i], err = cu.MakeEvent(cu.DefaultEvent)
+		if err != nil {
+			return 0, check("timing the GPU", err)
+		}
+		defer func() { keep(cu.DestroyEvent(&events[i])) }()
+	}
+	keep(events[0].Record(s.cu))
+	err = first(err, f())
+	keep(events[1].Record(s.cu))
+	keep(events[1].Synchronize())
+	milliseconds, measured := events[0].Elapsed(events[1])
+	keep(measured)
+	return time.Duration(milliseconds * float64(time.Millisecond)), err
+}

@@ -40,7 +40,7 @@ func TestTheStandInRefusesMisuse(t *testing.T) {
 		refused("another card's stream", other.Do(s.Wait), "INVALID_HANDLE")
 		refused("a long copy", s.Upload(p.At(1), make([]byte, 1024)), "INVALID_VALUE")
 		for what, l := range map[string]Launch{
-			"no opting in":  {Blocks: 1, Slices: 1, Threads: 256, Shared: 48<<10 + 1},
+			"much sharing":  {Blocks: 1, Slices: 1, Threads: 256, Shared: cards[0].Shared + 1},
 			"a tall grid":   {Blocks: 1, Slices: 65536, Threads: 256},
 			"an empty grid": {Blocks: 0, Slices: 1, Threads: 256},
 			"a large block": {Blocks: 1, Slices: 1, Threads: 512},

@@ -1,4 +1,5 @@
 typedef long long i64;
+typedef unsigned long long u64;
 
 #define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
 #define INLINE __device__ __forceinline__
@@ -7,6 +8,15 @@ typedef long long i64;
 
 constexpr int THREADS = 256; // in a block of every kernel but tile
 constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffffu;
+
+INLINE int lane() { return threadIdx.x % WARP; }
+
+// For kernels that take any grid of blocks of THREADS.
+INLINE i64 grid_thread() { return i64(blockIdx.x) * THREADS + threadIdx.x; }
+INLINE i64 grid_threads() { return i64(gridDim.x) * THREADS; }
+INLINE i64 grid_warp() { return i64(blockIdx.x) * (THREADS / WARP) + threadIdx.x / WARP; }
+INLINE i64 grid_warps() { return i64(gridDim.x) * (THREADS / WARP); }
 
 extern __shared__ __align__(16) float shared[];
 
@@ -15,19 +25,27 @@ enum { LINEAR, TANH, HARD_TANH, PLUS };
 enum { CROSS_ENTROPY, SQUARED_ERROR };
 enum { ADAM, SGD };
 
-// activate returns f(gain z). A NaN passes through.
-INLINE float activate(float z, int f, float gain) {
-  z *= gain;
-  if (f == TANH) return tanhf(z);
-  if (f == HARD_TANH) return z > 1.f ? 1.f : z < -1.f ? -1.f : z;
-  return z;
+// each applies a function to N numbers in registers, given their indices.
+template <int N, class Function>
+INLINE void each(float* z, Function function) {
+#pragma unroll
+  for (int i = 0; i < N; i++) z[i] = function(i);
 }
 
-// combine returns z gain f' at the point where f is y, or z + y for PLUS.
-INLINE float combine(float z, float y, int f, float gain) {
-  if (f == PLUS) return z + y;
-  if (f == TANH) return z * gain * (1.f - y * y);
-  return z * (f == HARD_TANH && y * y >= 1.f ? 0.f : gain);
+// activate replaces each z by f(gain z), and chooses f only once. A NaN passes through.
+template <int N>
+INLINE void activate(float* z, int f, float gain) {
+  each<N>(z, [&](int i) { return gain * z[i]; });
+  if (f == TANH) each<N>(z, [&](int i) { return tanhf(z[i]); });
+  else if (f == HARD_TANH) each<N>(z, [&](int i) { return z[i] > 1.f ? 1.f : z[i] < -1.f ? -1.f : z[i]; });
+}
+
+// combine replaces each z by z gain f' at the point where f is y, or by z + y for PLUS.
+template <int N>
+INLINE void combine(float* z, const float* y, int f, float gain) {
+  if (f == TANH) each<N>(z, [&](int i) { return z[i] * gain * (1.f - y[i] * y[i]); });
+  else if (f == PLUS) each<N>(z, [&](int i) { return z[i] + y[i]; });
+  else each<N>(z, [&](int i) { return z[i] * (f == HARD_TANH && y[i] * y[i] >= 1.f ? 0.f : gain); });
 }
 
 // load4 and store4 move four floats at a 16-byte boundary.
@@ -81,11 +99,9 @@ struct Stages {
     if (with) {
       float y[4];
       quad.load(y, with + at);
-#pragma unroll
-      for (int i = 0; i < 4; i++) z[i] = combine(z[i], y[i], f, gain);
+      combine<4>(z, y, f, gain);
     } else {
-#pragma unroll
-      for (int i = 0; i < 4; i++) z[i] = activate(z[i], f, gain);
+      activate<4>(z, f, gain);
     }
   }
 };

@@ -26,15 +26,30 @@ const (
 	Gather
 	Finish
 	Compare
+	Choose
+	Apply
 	Update
 	productLarge
 	productSquare
 	productTall
 	productFlat
+	fusedForward64
+	fusedBackward64
+	fusedForward128
+	fusedBackward128
+	SparseMark
+	SparseRows
+	SparseUnits
+	SparseUpdate
 )
 
 // Names are the kernels' entry points.
-var Names = []string{"tile", "gather", "finish", "compare", "update", "product_large", "product_square", "product_tall", "product_flat"}
+var Names = []string{
+	"tile", "gather", "finish", "compare", "choose", "apply", "update",
+	"product_large", "product_square", "product_tall", "product_flat",
+	"fused_forward_64", "fused_backward_64", "fused_forward_128", "fused_backward_128",
+	"sparse_mark", "sparse_rows", "sparse_units", "sparse_update",
+}
 
 // Sizes of blocks.
 const (
@@ -64,10 +79,40 @@ var (
 // Shared returns the bytes of shared memory for two buffers of two padded panels.
 func (s Shape) Shared() int { return 4 * 2 * s.Depth * (s.Rows + 4 + s.Cols + 4) }
 
+// Fused is the pair of kernels for a wide layer with up to FusedInputs inputs, followed by up to Outputs units.
+type Fused struct {
+	Forward, Backward Kernel
+	Outputs           int
+}
+
+// FusedSizes lists the pairs, the narrowest first.
+var FusedSizes = []Fused{{fusedForward64, fusedBackward64, 64}, {fusedForward128, fusedBackward128, 128}}
+
+// The rows and units that a block of each kernel for a wide layer takes at a time.
+const (
+	FusedInputs                 = 32
+	ForwardRows, ForwardUnits   = 128, 64
+	BackwardRows, BackwardUnits = 64, 128
+	MarkRows, MarkUnits         = 128, 128
+	MarkShared                  = 4 * (MarkRows + MarkUnits) * (32 + 4) // bytes
+)
+
+// ForwardShared returns the bytes of shared memory for the kernel's windows.
+func (f Fused) ForwardShared() int {
+	return 4 * ((ForwardRows+ForwardUnits)*(FusedInputs+4) + ForwardUnits*(f.Outputs+4) + ForwardRows*(ForwardUnits+16))
+}
+
+// BackwardShared does the same for the other kernel, which needs more.
+func (f Fused) BackwardShared() int {
+	return 4 * ((BackwardRows+BackwardUnits)*(FusedInputs+4+f.Outputs+4) + BackwardRows*(BackwardUnits+4))
+}
+
 // The kinds of Op.
 const (
 	OpMap = iota
 	OpCompare
+	OpApply  // has its code at In, its length in Depth and its reduction in F
+	OpChoose // counts the rows whose In chooses their label
 	OpSum
 	OpEmit // writes In to the results
 )
@@ -86,8 +131,30 @@ type Op struct {
 	Weight, Bias  int32 // where Params start among the weights
 	Transposed    int32
 	F             int32 // the activation or loss
-	Flag          int32 // whether a Compare totals the loss; a Sum's AddsWeight and AddsBias
+	Flag          int32 // whether a step totals the loss; a Sum's AddsWeight and AddsBias
 	Gain          float32
+}
+
+// Load is the Op of an Instruction that reads a value, a Param or a constant row.
+const Load = 0
+
+// Instruction is a graph.Instruction as the kernels read it.
+type Instruction struct {
+	Op        int32 // Load, or a graph.Opcode from OpConstant on
+	Out, A, B int32 // where the registers of the block's first thread lie in shared memory
+	// For unit j of row i, a Load reads column Step*j + Shift of a row that starts i*Pitch floats after At, or 0 if
+	// that is outside the row's Width. At is an index into shared memory for Tile, and an address for Apply.
+	At           uint64
+	Pitch, Width int32
+	Step, Shift  int32 // Shift is also the first counter of a random number
+	Number       float32
+	_            int32
+}
+
+// Cursor is the step that the card has reached, counted from the start of the last upload.
+type Cursor struct {
+	Next, Current int32
+	Updates       uint32 // before that upload
 }
 
 // Segment tells the Update kernel about one Param.

@@ -1,70 +1,29 @@
 // The kernel for networks that fit in shared memory. A block takes a tile of
 // rows through the whole plan and leaves its own copy of the gradient.
 //
-// Shared memory holds scratch, the weights, the program and the values, in that
-// order. Every matrix there has an odd pitch, so neither its rows nor its
-// columns conflict in the banks.
+// Shared memory holds scratch, the weights, the program and the values, in that order. Every matrix is padded with
+// zeros to whole quads in both directions, so a product never has to look for an edge.
 
 constexpr int TILE_THREADS = 512;
 constexpr int SCRATCH = 4 * TILE_THREADS;
 constexpr int NONE = -1;
 
-enum { MAP, COMPARE, SUM, EMIT };
+enum { MAP, COMPARE, APPLY, CHOOSE, SUM, EMIT };
 enum { ADDS_WEIGHT = 1, ADDS_BIAS = 2 };
 
 // Op is kernels.Op in Go, which describes the fields.
-struct Op {
+struct alignas(16) Op {
   int kind, in, with, out;
   int width, depth, weight, bias;
   int transposed, f, flag;
   float gain;
 };
 
-INLINE int pitch(int width) { return width | 1; }
+INLINE int quads(int width) { return (width + 3) >> 2; }
+INLINE int pitch(int width) { return 4 * (quads(width) | 1); }
 
 // quotient is a / b for 0 <= a < 2^20, several times sooner than an integer division.
 INLINE int quotient(int a, int b) { return int(__fdividef(a + 0.5f, float(b))); }
-
-// View is n vectors in shared memory: number k of vector i is at start + i*apart + k*step.
-struct View {
-  int start, n, apart, step;
-};
-
-// Patch is a thread's 4 x COLS inner products, of a's vectors i, i + down, ...
-// with b's vectors j, j + across, ... Neighbouring threads have neighbouring j.
-template <int COLS>
-struct Patch {
-  float sum[4][COLS];
-  int i, j, down, across;
-
-  INLINE Patch(View a, View b, int index, int from, int to) : down((a.n + 3) / 4), across((b.n + COLS - 1) / COLS) {
-    i = quotient(index, across), j = index - i * across;
-    int left[4], right[COLS];
-#pragma unroll
-    for (int r = 0; r < 4; r++) {
-      left[r] = a.start + min(i + r * down, a.n - 1) * a.apart;
-#pragma unroll
-      for (int c = 0; c < COLS; c++) sum[r][c] = 0.f;
-    }
-#pragma unroll
-    for (int c = 0; c < COLS; c++) right[c] = b.start + min(j + c * across, b.n - 1) * b.apart;
-#pragma unroll(COLS == 1 ? 4 : 2)
-    for (int k = from; k < to; k++)
-#pragma unroll
-      for (int r = 0; r < 4; r++)
-#pragma unroll
-        for (int c = 0; c < COLS; c++) sum[r][c] += shared[left[r] + k * a.step] * shared[right[c] + k * b.step];
-  }
-
-  template <class Put>
-  INLINE void emit(View a, View b, Put put) const {
-#pragma unroll
-    for (int r = 0; r < 4; r++)
-#pragma unroll
-      for (int c = 0; c < COLS; c++)
-        if (i + r * down < a.n && j + c * across < b.n) put(i + r * down, j + c * across, sum[r][c]);
-  }
-};
 
 // each_cell shares the cells of a matrix among the block's threads.
 template <class Visit>
@@ -75,108 +34,203 @@ INLINE void each_cell(int rows, int cols, Visit visit) {
   }
 }
 
-// multiply calls put(i, j, z) with the inner product z of a's vector i and b's vector j.
-// When there are too few to occupy the block, it cuts each into slices and adds those in order.
-template <class Put>
-INLINE void multiply(View a, View b, int depth, Put put) {
-  const int down = (a.n + 3) / 4, patches = down * b.n, thread = threadIdx.x;
-  if (patches > TILE_THREADS) {
-    ROLLED for (int p = thread; p < down * ((b.n + 3) / 4); p += TILE_THREADS) Patch<4>(a, b, p, 0, depth).emit(a, b, put);
-    return;
+// Factor is a matrix whose rows, or else whose columns, are `count` vectors of a product.
+template <bool ROWS>
+struct Factor {
+  int start, pitch, count;
+
+  // run returns N vectors from the i-th: rows that lie `step` apart, or neighbouring columns.
+  template <int N>
+  INLINE auto run(int i, int step) const {
+    if constexpr (ROWS) return Rows<N>{start + i * pitch, step * pitch};
+    else return Columns<N>{start + i, pitch, 0};
   }
-  const int most = max(1, min(quotient(TILE_THREADS, patches), depth / 16));
-  const int span = quotient(depth + most - 1, most), slice = quotient(thread, patches), cells = a.n * b.n;
-  if (slice < most) {
-    const Patch<1> patch(a, b, thread - slice * patches, slice * span, min(depth, (slice + 1) * span));
-    if (most == 1)
-      patch.emit(a, b, put);
-    else
-      patch.emit(a, b, [&](int i, int j, float z) { shared[slice * cells + i * b.n + j] = z; });
+};
+
+// Slices is where a product lies in shared memory, as copies that are still to be added.
+struct Slices {
+  int start, pitch, copies, apart;
+
+  INLINE void total(float* z, int i, int col) const {
+    const float* first = shared + start + i * pitch + col;
+    load4(z, first);
+    ROLLED for (int copy = 1; copy < copies; copy++) Quad(0, 4).add(z, first + copy * apart);
   }
-  if (most == 1) return;
-  __syncthreads(); // the slices are in scratch
-  each_cell(a.n, b.n, [&](int i, int j) {
-    float z = 0.f;
-    for (int s = 0; s < most; s++) z += shared[s * cells + i * b.n + j];
-    put(i, j, z);
+};
+
+// A product is large if it has a patch of 4 x 1 for every thread, and more.
+INLINE bool large(int rows, int cols) { return quads(rows) * 4 * quads(cols) > TILE_THREADS; }
+
+// multiply_large takes patches of 4 x 4, and calls put(i, j, apart, z) with each row of one.
+// Its numbers belong in columns j, j + apart, ..., and `apart` is 1 if b's vectors are columns.
+template <bool A, bool B, class Put>
+INLINE void multiply_large(Factor<A> a, Factor<B> b, int depth, Put put) {
+  const int across = quads(b.count);
+  each_cell(quads(a.count), across, [&](int i, int j) {
+    const int col = B ? j : 4 * j;
+    float z[4][4] = {};
+    accumulate(z, a.template run<4>(4 * i, 1), b.template run<4>(col, across), 0, depth);
+#pragma unroll
+    for (int r = 0; r < 4; r++) put(4 * i + r, col, B ? across : 1, z[r]);
   });
 }
 
-INLINE void run_map(const Op& op, int rows) {
-  const auto finish = [&](int i, int j, float z) {
-    const int at = i * pitch(op.width) + j;
-    if (op.bias != NONE) z += shared[SCRATCH + op.bias + j];
-    shared[op.out + at] = op.with == NONE ? activate(z, op.f, op.gain) : combine(z, shared[op.with + at], op.f, op.gain);
-  };
-  if (op.weight == NONE) {
-    each_cell(rows, op.width, [&](int i, int j) { finish(i, j, shared[op.in + i * pitch(op.width) + j]); });
-    return;
+// multiply_small occupies the block by taking patches of 4 x 1 and cutting the depth into slices, which go to scratch.
+template <bool A, bool B>
+INLINE Slices multiply_small(Factor<A> a, Factor<B> b, int depth) {
+  const int cols = 4 * quads(b.count), patches = quads(a.count) * cols;
+  const int slices = max(1, min(quotient(TILE_THREADS, patches), depth >> 4));
+  const int span = 4 * quotient(quads(depth) + slices - 1, slices);
+  const int slice = quotient(threadIdx.x, patches), patch = threadIdx.x - slice * patches;
+  if (slice < slices) {
+    const int i = quotient(patch, cols), j = patch - i * cols;
+    float z[4][1] = {};
+    accumulate<2>(z, a.template run<4>(4 * i, 1), b.template run<1>(j, 1), slice * span, min(depth, (slice + 1) * span));
+#pragma unroll
+    for (int r = 0; r < 4; r++) shared[slice * 4 * patches + (4 * i + r) * cols + j] = z[r][0];
   }
-  const View units = op.transposed ? View{SCRATCH + op.weight, op.width, 1, pitch(op.width)}
-                                   : View{SCRATCH + op.weight, op.width, pitch(op.depth), 1};
-  multiply(View{op.in, rows, pitch(op.depth), 1}, units, op.depth, finish);
+  return Slices{0, cols, slices, 4 * patches};
+}
+
+// map_product leaves a Map's product in scratch or in its Out.
+template <bool B>
+INLINE Slices map_product(const Op& op, int rows, Factor<B> units) {
+  const Factor<true> in{op.in, pitch(op.depth), rows};
+  if (!large(rows, op.width)) return multiply_small(in, units, op.depth);
+  multiply_large(in, units, op.depth, [&](int i, int j, int apart, const float* z) {
+    float* to = shared + op.out + i * pitch(op.width) + j;
+    if constexpr (B) to[0] = z[0], to[apart] = z[1], to[2 * apart] = z[2], to[3 * apart] = z[3];
+    else store4(to, z);
+  });
+  return Slices{op.out, pitch(op.width), 1, 0};
+}
+
+INLINE void run_map(const Op& op, int rows) {
+  Slices product{op.in, pitch(op.width), 1, 0};
+  if (op.weight != NONE) {
+    if (op.transposed) product = map_product(op, rows, Factor<false>{SCRATCH + op.weight, pitch(op.width), op.width});
+    else product = map_product(op, rows, Factor<true>{SCRATCH + op.weight, pitch(op.depth), op.width});
+    __syncthreads(); // the product is complete
+  }
+  each_cell(rows, quads(op.width), [&](int i, int quad) {
+    const int col = 4 * quad, at = i * pitch(op.width) + col;
+    float z[4], y[4];
+    product.total(z, i, col);
+    if (op.bias != NONE) Quad(0, 4).add(z, shared + SCRATCH + op.bias + col);
+    if (op.with == NONE) {
+      activate<4>(z, op.f, op.gain);
+    } else {
+      load4(y, shared + op.with + at);
+      combine<4>(z, y, op.f, op.gain);
+    }
+#pragma unroll
+    for (int c = 1; c < 4; c++) z[c] = col + c < op.width ? z[c] : 0.f; // an infinity would have spoilt the padding
+    store4(shared + op.out + at, z);
+  });
 }
 
 // run_sum writes to the block's gradient, or adds to it if an earlier tile or Sum has written.
 INLINE void run_sum(const Op& op, int rows, float* gradient, bool later) {
-  const auto put = [&](int adds, int at, float z) { gradient[at] = later || op.flag & adds ? gradient[at] + z : z; };
-  if (op.weight != NONE)
-    multiply(View{op.in, op.width, 1, pitch(op.width)}, View{op.with, op.depth, 1, pitch(op.depth)}, rows,
-             [&](int i, int j, float z) { put(ADDS_WEIGHT, op.weight + i * pitch(op.depth) + j, z); });
+  if (op.weight != NONE) {
+    const Factor<false> left{op.in, pitch(op.width), op.width}, right{op.with, pitch(op.depth), op.depth};
+    const auto put = [&](int i, int col, int, float* z) {
+      float* to = gradient + op.weight + i * right.pitch + col;
+      if (later || op.flag & ADDS_WEIGHT) Quad(0, 4).add(z, to);
+      store4(to, z);
+    };
+    if (large(op.width, op.depth)) {
+      multiply_large(left, right, rows, put);
+    } else {
+      const Slices product = multiply_small(left, right, rows);
+      __syncthreads(); // the slices are in scratch
+      each_cell(op.width, quads(op.depth), [&](int i, int quad) {
+        float z[4];
+        product.total(z, i, 4 * quad);
+        put(i, 4 * quad, 1, z);
+      });
+    }
+  }
   if (op.bias == NONE) return;
   if (op.bias == op.weight) __syncthreads(); // one 1 x 1 Param is both
   // Counted from the last thread, which the product is the least likely to have used.
   ROLLED for (int j = TILE_THREADS - 1 - threadIdx.x; j < op.width; j += TILE_THREADS) {
     float z = 0.f;
-    for (int i = 0; i < rows; i++) z += shared[op.in + i * pitch(op.width) + j];
-    put(ADDS_BIAS, op.bias + j, z);
+    ROLLED for (int i = 0; i < rows; i += 4)
+#pragma unroll
+      for (int r = 0; r < 4; r++) z += shared[op.in + (i + r) * pitch(op.width) + j];
+    gradient[op.bias + j] = later || op.flag & ADDS_BIAS ? gradient[op.bias + j] + z : z;
   }
 }
 
-// run_compare gives each warp a row. It counts correct rows if it has their order.
-INLINE void run_compare(const Op& op, int rows, float scale, const int* labels, const int* order, Tally& share) {
-  ROLLED for (int i = threadIdx.x / WARP; i < rows; i += TILE_THREADS / WARP) {
+// each_row gives each warp a row.
+template <class Visit>
+INLINE void each_row(int rows, Visit visit) {
+  ROLLED for (int i = threadIdx.x / WARP; i < rows; i += TILE_THREADS / WARP) visit(i);
+}
+
+INLINE void run_compare(const Op& op, int rows, const Feed& feed, Tally& share) {
+  each_row(rows, [&](int i) {
     float* row = shared + i * pitch(op.width);
-    const float loss = row_loss(op.f, row + op.in, row + op.with, op.out == NONE ? nullptr : row + op.out, op.width, scale);
+    const float loss = row_loss(op.f, row + op.in, row + op.with, row + op.out, op.out != NONE, op.width, feed.total);
     if (op.flag) share.loss += loss;
-    if (op.flag && order) share.correct += row_choice(row + op.in, op.width) == labels[order[i]];
+  });
+}
+
+INLINE void run_apply(const Op& op, int rows, const Feed& feed, i64 first, Tally& share) {
+  const Program<true> program{reinterpret_cast<const Instruction*>(shared + op.in), op.depth, op.width};
+  if (op.f == EACH)
+    return each_cell(rows, op.width, [&](int i, int j) {
+      shared[op.out + i * pitch(op.width) + j] = program.unit(feed, i, first, j);
+    });
+  each_row(rows, [&](int i) {
+    const float result = program.reduced(feed, i, first, op.f);
+    if (op.flag) share.loss += result;
+    else if (lane() == 0) shared[op.out + i * pitch(1)] = result;
+  });
+}
+
+// copy_quads fills a stretch of shared memory, from global memory or else with zeros.
+INLINE void copy_quads(int to, const float* from, int words) {
+#pragma unroll 4
+  for (int i = 4 * threadIdx.x; i < words; i += 4 * TILE_THREADS) {
+    float quad[4] = {};
+    if (from) load4(quad, from + i);
+    store4(shared + to + i, quad);
   }
 }
 
-// tile runs a program on rows, `height` at a time. Its results are a gradient
-// for each block when it trains (which is when it has a cursor), or the rows' outputs.
+// tile runs a program on rows, `height` at a time. The program has `words` in all, and starts with its `ops`.
+// Its results are a gradient for each block when it trains, or the rows' outputs.
 KERNEL(TILE_THREADS, 1)
-tile(const float* x, const float* targets, const int* labels, double off, const int* order, Cursor* cursor, i64 batch,
-     i64 inputs, i64 outputs, i64 rows, const float* program, i64 ops, i64 height, const float* weights, i64 size,
-     double scale, Tally* tallies, float* results) {
-  Feed feed{x, targets, labels, float(off), order, inputs, outputs};
-  feed.seek(cursor, batch);
-  const int words = ops * sizeof(Op) / 4, code = SCRATCH + size;
-  const int input = code + words, target = input + height * pitch(inputs);
-#pragma unroll 4
-  for (int i = 4 * threadIdx.x; i < size + words; i += 4 * TILE_THREADS) {
-    float quad[4];
-    load4(quad, i < size ? weights + i : program + (i - size));
-    store4(shared + SCRATCH + i, quad);
-  }
-
+tile(FEED_PARAMETERS, const float* program, i64 words, i64 ops, i64 value_words, i64 height, const float* weights,
+     i64 size, Tally* tallies, float* results) {
+  const Feed feed = FEED;
+  const int code = SCRATCH + size, input = code + words, target = input + height * pitch(inputs);
   const i64 start = blockIdx.x * height;
-  if (cursor && start >= rows) // a short batch has left this block idle
+  if (feed.training && start >= rows) // a short batch has left this block idle
     ROLLED for (int i = threadIdx.x; i < size; i += TILE_THREADS) results[blockIdx.x * size + i] = 0.f;
   Tally share{0, 0};
   ROLLED for (i64 first = start; first < rows; first += gridDim.x * height) {
     const int n = rows - first < height ? rows - first : height;
+    if (first == start || n < height) {
+      copy_quads(input, nullptr, value_words);
+      __syncthreads(); // the values' padding is zero, and so are the rows that this tile lacks
+    }
+    if (first == start) copy_quads(SCRATCH, weights, size), copy_quads(code, program, words);
     each_cell(n, tallies ? inputs + outputs : inputs, [&](int i, int col) {
-      shared[col < inputs ? input + i * pitch(inputs) + col : target + i * pitch(outputs) + col - int(inputs)] = feed.cell(first + i, col);
+      const int at = col < inputs ? input + i * pitch(inputs) : target + i * pitch(outputs) - int(inputs);
+      shared[at + col] = feed.cell(first + i, col);
     });
     __syncthreads(); // the weights, program and rows are in place
-    ROLLED for (int next = 0; next < ops; next++) {
+    ROLLED for (int next = 0; next < int(ops); next++) {
       const Op op = reinterpret_cast<const Op*>(shared + code)[next];
+      const auto row = [&](int i) { return shared + op.in + i * pitch(op.width); };
       if (op.kind == MAP) run_map(op, n);
-      if (op.kind == COMPARE) run_compare(op, n, float(scale), labels, labels && !cursor ? order + first : nullptr, share);
-      if (op.kind == SUM) run_sum(op, n, results + blockIdx.x * size, first != start);
-      if (op.kind == EMIT)
-        each_cell(n, op.width, [&](int i, int j) { results[(first + i) * op.width + j] = shared[op.in + i * pitch(op.width) + j]; });
+      else if (op.kind == SUM) run_sum(op, n, results + blockIdx.x * size, first != start);
+      else if (op.kind == COMPARE) run_compare(op, n, feed, share);
+      else if (op.kind == APPLY) run_apply(op, n, feed, first, share);
+      else if (op.kind == CHOOSE) each_row(n, [&](int i) { share.correct += feed.correct(first + i, row(i)); });
+      else each_cell(n, op.width, [&](int i, int j) { results[(first + i) * op.width + j] = row(i)[j]; });
       __syncthreads(); // the op's result is complete
     }
   }

@@ -12,11 +12,27 @@ struct Coefficients {
   float keep, step, beta1, beta2, epsilon;
 };
 
+// optimise takes one weight's step. One with no momentum does not move, so padding stays zero even if epsilon is 0.
+INLINE void optimise(const Coefficients& c, int method, float g, float& w, float& m, float& v) {
+  if (method == ADAM) {
+    m = c.beta1 * m + (1.f - c.beta1) * g;
+    v = c.beta2 * v + (1.f - c.beta2) * g * g;
+    w = c.keep * w - (m == 0.f ? 0.f : c.step * m / (sqrtf(v) + c.epsilon));
+  } else {
+    m = c.beta1 * m + g;
+    w = c.keep * w - c.step * m;
+  }
+}
+
+#define UPDATE_PARAMETERS                                                                            \
+  const Segment *segments, i64 params, float *weights, float *first, float *second, i64 method, \
+      const Coefficients *schedule, Cursor *cursor
+
 // Without a cursor, update only leaves the total in the first copy.
 KERNEL(THREADS, 4)
-update(const Segment* segments, i64 params, float* weights, float* first, float* second, i64 method,
-       const Coefficients* schedule, Cursor* cursor) {
+update(UPDATE_PARAMETERS) {
   const int step = cursor ? cursor->current : 0;
+  if (cursor && blockIdx.x == 0 && threadIdx.x == 0) cursor->next = step + 1;
   int param = 0;
   for (int p = 1; p < params; p++) param += segments[p].first_block <= blockIdx.x;
   const Segment s = segments[param];
@@ -45,16 +61,7 @@ update(const Segment* segments, i64 params, float* weights, float* first, float*
   if (!updates) return;
 
 #pragma unroll
-  for (int i = 0; i < 4; i++)
-    if (method == ADAM) {
-      m[i] = c.beta1 * m[i] + (1.f - c.beta1) * g[i];
-      v[i] = c.beta2 * v[i] + (1.f - c.beta2) * g[i] * g[i];
-      w[i] = c.keep * w[i] - c.step * m[i] / (sqrtf(v[i]) + c.epsilon);
-    } else {
-      m[i] = c.beta1 * m[i] + g[i];
-      w[i] = c.keep * w[i] - c.step * m[i];
-    }
+  for (int i = 0; i < 4; i++) optimise(c, method, g[i], w[i], m[i], v[i]);
   store4(weights + s.offset + at, w), store4(first + s.offset + at, m);
   if (method == ADAM) store4(second + s.offset + at, v);
-  if (blockIdx.x == 0 && threadIdx.x == 0) cursor->next = step + 1;
 }

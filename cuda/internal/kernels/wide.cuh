@@ -1,15 +1,10 @@
 // The kernels that go round the products of a network too wide for shared memory.
 // Each takes any grid.
 
-INLINE i64 grid_thread() { return i64(blockIdx.x) * THREADS + threadIdx.x; }
-INLINE i64 grid_threads() { return i64(gridDim.x) * THREADS; }
-
 // gather copies the inputs and targets of some rows of a batch.
 KERNEL(THREADS, 4)
-gather(const float* x, const float* targets, const int* labels, double off, const int* order, Cursor* cursor, i64 batch,
-       i64 inputs, i64 outputs, i64 rows, float* input, float* target) {
-  Feed feed{x, targets, labels, float(off), order, inputs, outputs};
-  feed.seek(cursor, batch);
+gather(FEED_PARAMETERS, float* input, float* target) {
+  const Feed feed = FEED;
   ROLLED for (i64 cell = grid_thread(); cell < rows * (inputs + outputs); cell += grid_threads()) {
     const i64 i = cell / (inputs + outputs), col = cell % (inputs + outputs);
     *(col < inputs ? input + i * inputs + col : target + i * outputs + col - inputs) = feed.cell(i, col);
@@ -33,15 +28,39 @@ finish(const float* in, i64 copies, float* out, i64 rows, i64 cols, const float*
   }
 }
 
-// compare gives each warp a row. The gradient, tallies and labels may each be null.
+// compare gives each warp a row. The gradient and the tallies may each be null.
 KERNEL(THREADS, 4)
-compare(i64 loss, const float* y, const float* t, float* gradient, i64 rows, i64 width, double scale, Tally* tallies,
-        const int* labels, const int* order) {
+compare(i64 loss, const float* y, const float* t, float* gradient, i64 rows, i64 width, i64 total, Tally* tallies) {
   Tally share{0, 0};
-  ROLLED for (i64 i = grid_thread() / WARP; i < rows; i += grid_threads() / WARP) {
-    const i64 at = i * width;
-    share.loss += row_loss(loss, y + at, t + at, gradient ? gradient + at : nullptr, width, float(scale));
-    if (labels) share.correct += row_choice(y + at, width) == labels[order[i]];
-  }
+  ROLLED for (i64 i = grid_warp(); i < rows; i += grid_warps())
+    share.loss += row_loss(loss, y + i * width, t + i * width, gradient + i * width, gradient, width, total);
   if (tallies) record(tallies, share);
+}
+
+// choose counts the rows whose outputs y choose their labels.
+KERNEL(THREADS, 4)
+choose(FEED_PARAMETERS, const float* y, Tally* tallies) {
+  const Feed feed = FEED;
+  Tally share{0, 0};
+  ROLLED for (i64 i = grid_warp(); i < rows; i += grid_warps()) share.correct += feed.correct(i, y + i * outputs);
+  record(tallies, share);
+}
+
+// apply runs a Program. Its results go to out, or else they are the rows' losses and go to the tallies.
+KERNEL(THREADS, 4)
+apply(FEED_PARAMETERS, const Instruction* code, i64 length, i64 width, i64 reduction, float* out, Tally* tallies) {
+  const Feed feed = FEED;
+  const Program<false> program{code, int(length), int(width)};
+  if (reduction == EACH) {
+    ROLLED for (i64 cell = grid_thread(); cell < rows * width; cell += grid_threads())
+      out[cell] = program.unit(feed, cell / width, 0, cell % width);
+    return;
+  }
+  Tally share{0, 0};
+  ROLLED for (i64 i = grid_warp(); i < rows; i += grid_warps()) {
+    const float result = program.reduced(feed, i, 0, reduction);
+    if (!out) share.loss += result;
+    else if (lane() == 0) out[i] = result;
+  }
+  if (!out) record(tallies, share);
 }

@@ -38,6 +38,7 @@ bool holds(const float* matrix, size_t rows, size_t cols, size_t leading) {
 }  // namespace
 
 const char* cublasGetStatusName(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_NOT_INITIALIZED) return "CUBLAS_STATUS_NOT_INITIALIZED";
   return status == CUBLAS_STATUS_INVALID_VALUE ? "CUBLAS_STATUS_INVALID_VALUE" : "another status";
 }
 
@@ -90,7 +91,7 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t op_a, cublas
   BLAS_REQUIRE(check_stream(handle->stream) == CUDA_SUCCESS && (handle->workspace || !handle->stream->capture), CUBLAS_STATUS_EXECUTION_FAILED);
   const float alpha = *alpha_at, beta = *beta_at;
   const CUresult queued = enqueue(handle->stream, [=] {
-    counts["kernels"]++, counts["sgemm"]++;
+    counts["kernels"]++, counts["sgemm"]++, counts["adding sgemm"] += beta != 0, counts["TF32 sgemm"] += tf32;
     for (size_t j = 0; j < size_t(n); j++)
       for (size_t i = 0; i < size_t(m); i++) {
         float sum = 0, &to = c[i + j * ldc];

@@ -7,12 +7,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <iterator>
 
 using namespace standin;
 
 struct CUmod_st {
   CUcontext context;
-  std::string ptx;
+  std::map<std::string, Kernel> kernels;
 };
 
 std::mutex standin::lock;
@@ -42,10 +44,22 @@ CUresult check_device(CUdevice device) {
   return CUDA_SUCCESS;
 }
 
-// number reads what follows the first `key` in the PTX from some point on.
-double number(const std::string& ptx, const char* key, size_t from = 0) {
-  const size_t at = ptx.find(key, from);
+// number reads what follows the first `key` in the PTX.
+double number(const std::string& ptx, const char* key) {
+  const size_t at = ptx.find(key);
   return at == std::string::npos ? 0 : atof(ptx.c_str() + at + strlen(key));
+}
+
+// ptx_to_run returns the PTX that the stand-in was built from, which must be the program's own, or else the file that
+// a test names in order to plant a fault.
+std::string ptx_to_run(const std::string& image) {
+  const char* path = getenv("STANDIN_PTX");
+  if (path && *path) {
+    std::ifstream file(path);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+  if (image != standin_ptx) throw std::runtime_error("the stand-in was built from other PTX than the program's");
+  return standin_ptx;
 }
 
 }  // namespace
@@ -100,6 +114,7 @@ CUresult cuGetErrorName(CUresult code, const char** name) {
       NAME(CUDA_ERROR_INVALID_VALUE),   NAME(CUDA_ERROR_OUT_OF_MEMORY),      NAME(CUDA_ERROR_INVALID_CONTEXT),
       NAME(CUDA_ERROR_INVALID_HANDLE),  NAME(CUDA_ERROR_MISALIGNED_ADDRESS), NAME(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED),
       NAME(CUDA_ERROR_ILLEGAL_ADDRESS), NAME(CUDA_ERROR_LAUNCH_FAILED),      NAME(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED),
+      NAME(CUDA_ERROR_INVALID_PTX),
   };
   *name = names.count(code) ? names.at(code) : nullptr;
   return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -161,7 +176,7 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
   ENTER;
   TRY(check_unsafe());
   const std::string ptx = static_cast<const char*>(image);
@@ -170,16 +185,22 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   REQUIRE(isa > 0, CUDA_ERROR_INVALID_IMAGE);
   REQUIRE(needs <= setting("STANDIN_VERSION", 12020), CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
   REQUIRE(number(ptx, "\n.target sm_") <= setting("STANDIN_CAPABILITY", 90), CUDA_ERROR_INVALID_PTX);
-  *module = new CUmod_st{current(), ptx};
+  REQUIRE(count == 2 && options[0] == CU_JIT_ERROR_LOG_BUFFER, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(options[1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CUDA_ERROR_INVALID_VALUE);
+  try {
+    *module = new CUmod_st{current(), translate(ptx_to_run(ptx))};
+  } catch (const std::exception& error) {
+    snprintf(static_cast<char*>(values[0]), reinterpret_cast<size_t>(values[1]), "%s\n", error.what());
+    return CUDA_ERROR_INVALID_PTX;
+  }
   return CUDA_SUCCESS;
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   ENTER;
   REQUIRE(module && module->context == current(), CUDA_ERROR_INVALID_HANDLE);
-  const size_t entry = module->ptx.find(".entry " + std::string(name) + "(");
-  REQUIRE(entry != std::string::npos && find_kernel(name), CUDA_ERROR_NOT_FOUND);
-  *function = new CUfunc_st{current(), find_kernel(name), unsigned(number(module->ptx, ".maxntid ", entry)), SHARED_DEFAULT};
+  REQUIRE(module->kernels.count(name), CUDA_ERROR_NOT_FOUND);
+  *function = new CUfunc_st{current(), &module->kernels[name], SHARED_DEFAULT};
   return CUDA_SUCCESS;
 }
 
@@ -222,4 +243,21 @@ CUresult cuMemFree(CUdeviceptr start) {
   current()->allocations.erase(start);
   counts["allocations"]--;
   return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocHost(void** start, size_t bytes) {
+  ENTER;
+  TRY(check_unsafe());
+  *start = malloc(bytes);
+  counts["pinned buffers"]++;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFreeHost(void* start) {
+  ENTER;
+  TRY(check_unsafe());
+  const CUresult drained = drain_context();
+  free(start);
+  counts["pinned buffers"]--;
+  return drained;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <cuda.h>
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -10,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "threads.h"
+#include "program.h"
 
 struct CUctx_st {
   bool retained;
@@ -21,7 +22,6 @@ struct CUctx_st {
 struct CUfunc_st {
   CUcontext context;
   const standin::Kernel* kernel;
-  unsigned most_threads;
   size_t most_shared;
 };
 
@@ -31,9 +31,14 @@ struct CUgraph_st {
   std::vector<Work> nodes;
 };
 
+struct CUevent_st {
+  CUstream stream;  // on which it is still pending, or null
+  double time;      // when it was reached, in milliseconds
+};
+
 struct CUstream_st {
   CUcontext context;
-  std::vector<Work> pending;
+  std::deque<Work> pending;
   CUgraph capture;
   std::thread::id capturer;
   CUstreamCaptureMode mode;
@@ -57,7 +62,8 @@ CUresult check_range(CUdeviceptr start, size_t bytes);
 // check_unsafe is for calls that a capture forbids to its own thread, or to all.
 CUresult check_unsafe();
 CUresult enqueue(CUstream stream, Work work);
-CUresult drain(CUstream stream);
+// drain runs the stream's work, or only that up to an event.
+CUresult drain(CUstream stream, CUevent until = nullptr);
 // drain_context is for calls that wait for the whole card, and so spoil any capture on it.
 CUresult drain_context();
 

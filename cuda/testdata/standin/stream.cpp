@@ -1,5 +1,6 @@
 // Streams, launches, copies and graphs. Work runs when its stream is waited for.
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <utility>
 
@@ -28,12 +29,21 @@ CUresult check_idle(CUstream stream) {
   return stream->capture ? invalidate(stream, "a stream that is not being captured") : CUDA_SUCCESS;
 }
 
-CUresult error_of(Fault fault) {
-  switch (fault) {
-    case Fault::misaligned: return refuse(CUDA_ERROR_MISALIGNED_ADDRESS, "an aligned float4");
-    case Fault::divergent: return refuse(CUDA_ERROR_LAUNCH_FAILED, "all threads at a barrier or shuffle");
-    case Fault::shared_overrun: return refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "writes within shared memory");
-    default: return CUDA_SUCCESS;
+// run runs a kernel, and adds its work to the totals and to the kernel's own counts.
+CUresult run(const Kernel& kernel, const std::vector<uint64_t>& args, Dim grid, unsigned threads, size_t shared_bytes) {
+  counts["kernels"]++, counts[kernel.name]++;
+  try {
+    const Counts work = run_grid(kernel, args.data(), grid, threads, shared_bytes, setting("STANDIN_MEASURE", 0));
+    for (const std::string& prefix : {std::string(), kernel.name + " "}) {
+      counts[prefix + "instructions"] += work.instructions;
+      counts[prefix + "bytes requested"] += work.bytes_requested;
+      counts[prefix + "bytes moved"] += work.bytes_moved;
+      counts[prefix + "bank conflicts"] += work.bank_conflicts;
+    }
+    return CUDA_SUCCESS;
+  } catch (const Fault& fault) {
+    const CUresult codes[] = {CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_FAILED};
+    return refuse(codes[fault.kind], (fault.expected + (" in " + kernel.name)).c_str());
   }
 }
 
@@ -56,13 +66,14 @@ CUresult standin::check_unsafe() {
 CUresult standin::enqueue(CUstream stream, Work work) {
   TRY(check_stream(stream));
   REQUIRE(!stream->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  (stream->capture ? stream->capture->nodes : stream->pending).push_back(std::move(work));
+  if (stream->capture) stream->capture->nodes.push_back(std::move(work));
+  else stream->pending.push_back(std::move(work));
   return CUDA_SUCCESS;
 }
 
-CUresult standin::drain(CUstream stream) {
-  for (const Work& work : std::exchange(stream->pending, {}))
-    if (stream->context->fault == CUDA_SUCCESS) stream->context->fault = work();
+CUresult standin::drain(CUstream stream, CUevent until) {
+  for (; !stream->pending.empty() && (!until || until->stream); stream->pending.pop_front())
+    if (stream->context->fault == CUDA_SUCCESS) stream->context->fault = stream->pending.front()();
   return stream->context->fault;
 }
 
@@ -107,16 +118,54 @@ CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned
   ENTER;
   REQUIRE(f && f->context == current(), CUDA_ERROR_INVALID_HANDLE);
   REQUIRE(grid_x >= 1 && grid_x <= 0x7fffffff && grid_y >= 1 && grid_y <= 65535 && grid_z >= 1 && grid_z <= 65535, CUDA_ERROR_INVALID_VALUE);
-  REQUIRE(block_x >= 1 && block_x <= f->most_threads, CUDA_ERROR_INVALID_VALUE);
+  REQUIRE(block_x >= 1 && block_x <= f->kernel->most_threads, CUDA_ERROR_INVALID_VALUE);
   REQUIRE(shared_bytes <= f->most_shared, CUDA_ERROR_INVALID_VALUE);
-  REQUIRE(params && !extra && block_x % 32 == 0 && block_y == 1 && block_z == 1, CUDA_ERROR_NOT_SUPPORTED);
-  std::vector<uint64_t> args(f->kernel->arity);
+  REQUIRE(params && !extra && block_x % 32 == 0 && block_y == 1 && block_z == 1 && grid_z == 1, CUDA_ERROR_NOT_SUPPORTED);
+  std::vector<uint64_t> args(f->kernel->parameters.size());
   for (size_t i = 0; i < args.size(); i++) memcpy(&args[i], params[i], 8);
   counts["launch calls"]++;
+  return enqueue(stream, [=] { return run(*f->kernel, args, {grid_x, grid_y, grid_z}, block_x, shared_bytes); });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  ENTER;
+  REQUIRE(flags == CU_EVENT_DEFAULT, CUDA_ERROR_INVALID_VALUE);
+  *event = new CUevent_st{};
+  counts["events"]++;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  ENTER;
+  TRY(check_idle(stream));
+  REQUIRE(event && !event->stream, CUDA_ERROR_NOT_SUPPORTED);
+  event->stream = stream;
   return enqueue(stream, [=] {
-    counts["kernels"]++, counts[f->kernel->name]++;
-    return error_of(run_grid(*f->kernel, args.data(), {grid_x, grid_y, grid_z}, block_x, shared_bytes));
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    *event = {nullptr, std::chrono::duration<double, std::milli>(now).count()};
+    return CUDA_SUCCESS;
   });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  ENTER;
+  TRY(check_unsafe());
+  return event->stream ? drain(event->stream, event) : CUDA_SUCCESS;
+}
+
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  ENTER;
+  REQUIRE(!start->stream && !end->stream && start->time > 0 && end->time > 0, CUDA_ERROR_NOT_READY);
+  *milliseconds = end->time - start->time;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  ENTER;
+  REQUIRE(event && !event->stream, CUDA_ERROR_NOT_SUPPORTED);
+  delete event;
+  counts["events"]--;
+  return CUDA_SUCCESS;
 }
 
 // The host's memory is read and written as late as the driver may, and never in a graph.
@@ -141,7 +190,7 @@ CUresult cuMemsetD32Async(CUdeviceptr start, unsigned value, size_t words, CUstr
   REQUIRE(start % 4 == 0, CUDA_ERROR_INVALID_VALUE);
   TRY(check_range(start, 4 * words));
   return enqueue(stream, [=] {
-    counts["kernels"]++;
+    counts["kernels"]++, counts["bytes moved"] += 4 * words, counts["bytes requested"] += 4 * words;
     return std::fill_n(reinterpret_cast<unsigned*>(start), words, value), CUDA_SUCCESS;
   });
 }

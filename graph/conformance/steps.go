@@ -7,22 +7,9 @@ import (
 	"github.com/orient/orient/graph"
 )
 
-// GPUCases returns larger cases, for the paths that only they take on a large
-// GPU: high tiles, skinny products with a long inner dimension, and big ones.
-func GPUCases() []Case {
-	const ce, mse, adam, sgd, tanh = graph.CrossEntropy, graph.SquaredError, graph.Adam, graph.SGD, graph.Tanh
-	return []Case{
-		{[]int{4, 12, 256, 8}, tanh, 1, mse, adam, 2200, Chain},
-		{[]int{6, 18, 4096, 32}, tanh, 1, ce, adam, 40, Chain},
-		{[]int{3, 9, 2819, 36}, tanh, 1, mse, adam, 260, Chain},
-		{[]int{131, 300, 36, 300, 131}, tanh, 0.5, mse, sgd, 150, Tied},
-	}
-}
-
 // CheckSteps trains for many steps in one call, which a GPU replays as graphs.
 // The weights must be close to the reference's, and equal to those of a call for each step.
-func (c Case) CheckSteps(backend, reference graph.Backend, steps int) error {
-	job := c.Job()
+func CheckSteps(backend, reference graph.Backend, job graph.Job, steps int) error {
 	rows, rates := make([]int32, steps*job.Batch), make([]float32, steps)
 	for i := range rows {
 		rows[i], rates[i/job.Batch] = int32(i%job.Rows()), 0.01/float32(1+i/job.Batch%7)

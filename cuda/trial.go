@@ -1,0 +1,124 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/orient/orient/graph"
+	"github.com/orient/orient/graph/conformance"
+	"github.com/orient/orient/graph/cpu"
+)
+
+// trial is a small step that uses one family of kernels. A card that gets it wrong is not used.
+type trial struct {
+	name       string
+	wide, blas bool
+	job        func() graph.Job
+}
+
+var (
+	tileTrial    = trial{name: "a small network", job: chain(9, 5, 40, 6).Job}
+	productTrial = trial{name: "matrix products", wide: true, job: chain(34, 5, 40, 36).Job}
+	blasTrial    = trial{name: "cuBLAS", wide: true, blas: true, job: chain(34, 5, 40, 36).Job}
+	fusedTrial   = trial{name: "a fused wide layer", job: chain(64, 3, 9, 1024, 66).Job}
+	sparseTrial  = trial{name: "a sparse layer", job: conformance.SparseCases()[1].Job}
+)
+
+// chain returns a tanh classifier of the given widths.
+func chain(batch int, widths ...int) conformance.Case {
+	return conformance.Case{Widths: widths, Activation: graph.Tanh, Gain: 1, Batch: batch, Wiring: conformance.Chain}
+}
+
+func dropoutJob() graph.Job {
+	graphs := conformance.Graphs()
+	return graphs[slices.IndexFunc(graphs, func(g conformance.Graph) bool { return g.Name() == "dropout and noise" })].Job()
+}
+
+// trials returns those of the kernels that the engine will use.
+func (e *engine) trials() []trial {
+	trials := []trial{tileTrial}
+	w, isWide := e.regime.(*wide)
+	if isWide {
+		trials = []trial{productTrial}
+		if w.blas != nil {
+			trials = append(trials, blasTrial)
+		}
+		if w.layer != nil {
+			trials = append(trials, w.layer.trial())
+		}
+	}
+	if slices.ContainsFunc(e.plan.Steps, func(s graph.Step) bool { return s.Kind == graph.Apply }) {
+		name := map[bool]string{false: "element-wise steps in tiles", true: "element-wise steps"}[isWide]
+		trials = append(trials, trial{name: name, wide: isWide, job: dropoutJob})
+	}
+	return trials
+}
+
+// Verify does what Check does, and then compares a small step on the card with the CPU's.
+func (b Backend) Verify() error {
+	err := b.Check()
+	if err != nil {
+		return err
+	}
+	return b.passTrials([]trial{tileTrial})
+}
+
+// passed holds the trials that each card has passed in this process.
+var passed sync.Map
+
+func (b Backend) passTrials(trials []trial) error {
+	for _, t := range trials {
+		key := b.Name() + " " + t.name
+		_, done := passed.Load(key)
+		if done {
+			continue
+		}
+		card := rig{Backend: Backend{Device: b.Device, Wide: t.wide, NoCuBLAS: !t.blas}, onTrial: true, processors: 2}
+		err := compareStep(card, cpu.Backend{Threads: 1}, t.job())
+		if err != nil {
+			reason, _, _ := strings.Cut(err.Error(), "\n")
+			return fmt.Errorf("%s failed a trial step of %s, so its results cannot be trusted (%s); "+
+				"orient selftest shows more", b.Name(), t.name, reason)
+		}
+		passed.Store(key, true)
+	}
+	return nil
+}
+
+// compareStep compares a step's loss, its gradient, which the first moment holds, and the weights that it leaves.
+func compareStep(card, reference graph.Backend, job graph.Job) error {
+	loss, state, err := firstStep(card, job)
+	if err != nil {
+		return err
+	}
+	wantLoss, want, err := firstStep(reference, job)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
+		conformance.Close("loss", []float32{loss}, []float32{wantLoss}, conformance.Tolerance),
+		conformance.Close("first moment", state.M, want.M, conformance.Tolerance),
+		conformance.Close("weights", state.Weights, want.Weights, conformance.Tolerance))
+	if err != nil {
+		return fmt.Errorf("it differs from the CPU's: %w", err)
+	}
+	return nil
+}
+
+func firstStep(backend graph.Backend, job graph.Job) (float32, graph.State, error) {
+	engine, err := backend.Open(job)
+	if err != nil {
+		return 0, graph.State{}, err
+	}
+	rows := make([]int32, job.Batch)
+	for i := range rows {
+		rows[i] = int32(job.Rows() - 1 - i)
+	}
+	trained := engine.Train(rows, []float32{0.05})
+	loss, totalled := engine.Loss()
+	state, exported := engine.State()
+	return float32(loss), state, errors.Join(trained, totalled, exported, engine.Close())
+}
