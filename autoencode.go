@@ -71,11 +71,14 @@ func (m *mirrorer) train(ctx context.Context, data Data) (*Autoencoding, error) 
 	if err := m.makeStart(ctx); err != nil {
 		return nil, err
 	}
-	r := &Autoencoding{Model: &Model{Autoencoder: m.model}, Rank: m.rank()}
+	r := &Autoencoding{Model: &Model{Autoencoder: m.model}, Rank: m.rank(), Run: m.run}
 	run, err := m.fit(ctx, r.Model, m.options, func(o train.Options) (*train.Result, error) {
 		run, err := m.model.Train(ctx, m.problem.Train, m.validation, o)
 		if err == nil && m.leavesTheMirrorToUs() && m.recipe.allowsPCA() {
 			r.IsPCA, err = m.model.FallBackOnPCA(ctx, m.backend, m.problem.Train, m.seed())
+		}
+		if r.IsPCA {
+			m.run.describe("replaced by", "PCA")
 		}
 		return run, err
 	})
@@ -107,6 +110,12 @@ func (m *mirrorer) read(ctx context.Context, data Data) (err error) {
 		return err
 	}
 	noteSamples(ctx, m.problem)
+	if err := m.record(ctx, "autoencode", data, m.problem.Train); err != nil {
+		return err
+	}
+	if m.From == "" {
+		m.run.resolve("init", "random")
+	}
 	m.given = m.problem.Train
 	m.problem.Train, m.validation, err = m.holdOut(ctx, m.given, 0)
 	return err

@@ -39,6 +39,7 @@ type Autoencoding struct {
 	TestKept *float64             `json:"test_kept"`
 	Regions  *autoencoder.Regions `json:"regions"` // nil for a table
 	autoencoder.Examination
+	Run      *Run     `json:"run"`
 	Warnings []string `json:"warnings"`
 }
 

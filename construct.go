@@ -33,7 +33,11 @@ func Construct(ctx context.Context, data Data, s Settings) (*Construction, error
 		return nil, err
 	}
 	warnOfConstruction(ctx, built, p.Train)
-	if err := j.saveConstruction(ctx, built); err != nil {
+	model, err := j.recordConstruction(ctx, data, built, p.Train)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.saveConstruction(ctx, model); err != nil {
 		return nil, err
 	}
 	r, err := j.measureConstruction(ctx, built, p)
@@ -115,15 +119,16 @@ func (s Settings) exactOnPlanes(ctx context.Context, p *datasets.Problem) (exact
 	return exact, err
 }
 
-func (s Settings) saveConstruction(ctx context.Context, built *orientation.Construction) error {
+func (s Settings) saveConstruction(ctx context.Context, model *Model) error {
 	if s.Out != "" {
-		if err := built.Save(s.Out); err != nil {
+		if err := model.Save(s.Out); err != nil {
 			return err
 		}
 	}
 	if s.PlanesOut == "" {
 		return nil
 	}
+	built := model.Lookup
 	planes := built.Planes().InUnits(built.Schema)
 	return atomicfile.Write(s.PlanesOut, func(w io.Writer) error { return planes.WriteCSV(ctx, w, built.Schema.Inputs()) })
 }

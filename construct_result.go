@@ -33,6 +33,7 @@ type Construction struct {
 	KCR           float64        `json:"kcr"`
 	PEW           *float64       `json:"pew"`
 	Estimates     PlaneEstimates `json:"estimated_planes"`
+	Run           *Run           `json:"run"`
 	Warnings      []string       `json:"warnings"`
 }
 
@@ -48,7 +49,8 @@ func (j *job) measureConstruction(ctx context.Context, built *orientation.Constr
 ) {
 	a, clusters, rows := built.Architecture(), built.Clusters(), p.Train.X.Rows
 	r := &Construction{
-		Model: &Model{Lookup: built.Model}, Architecture: a.String(), Weights: a.Weights(),
+		Model: &Model{Lookup: built.Model, Run: j.run}, Run: j.run,
+		Architecture: a.String(), Weights: a.Weights(),
 		Planes: built.Planes().Len(), Clusters: clusters, Method: built.Method, Margin: built.Margin(),
 		Beta: built.Layers()[0].Gain, Certified: built.Certified(), Capped: built.Capped, Conflicts: [][]int{},
 		TrainAccuracy: float64(rows-len(built.Wrong)) / float64(rows), KCR: a.KCR(int(p.Train.Total())),

@@ -24,6 +24,9 @@ type Description struct {
 	Planes    []Plane  `json:"planes,omitempty"`     // of a classifier: its first layer
 	CodeLayer int      `json:"code_layer,omitempty"` // of an autoencoder, from 1
 	Groups    []Group  `json:"groups,omitempty"`     // of a hierarchy
+
+	Run     *Run   `json:"run"`               // nil if the model does not say how it was made
+	Command string `json:"command,omitempty"` // that makes it again; see [Run.Command]
 }
 
 // Layer is a layer of a network, with its width.
@@ -43,6 +46,7 @@ type Plane struct {
 func (m *Model) Describe() *Description {
 	schema := m.Schema()
 	r := &Description{Kind: m.Kind(), Inputs: schema.Inputs(), Classes: append([]string{}, schema.Classes...)}
+	r.Run, r.Command = m.Run, m.Run.Command()
 	switch {
 	case m.Classifier != nil:
 		n := m.Classifier.Network
@@ -114,6 +118,10 @@ func (r *Description) String() string {
 			writeGroups(w, r.Groups)
 		case r.CodeLayer > 0:
 			fmt.Fprintf(w, "\nThe code is the output of layer %d.\n", r.CodeLayer)
+		}
+		if r.Run != nil {
+			r.Run.write(w, "run")
+			r.Run.writeCommand(w)
 		}
 	})
 }

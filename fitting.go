@@ -45,14 +45,17 @@ func (s Settings) override(t *train.Settings) {
 
 // holdOut splits off the validation rows, which are nil if there are none.
 // The fraction is the one to use unless Validation is given.
-func (s Settings) holdOut(ctx context.Context, d *datasets.Dataset, fraction float64) (
+func (j *job) holdOut(ctx context.Context, d *datasets.Dataset, fraction float64) (
 	kept, validation *datasets.Dataset, err error,
 ) {
-	if fraction == 0 && or(s.Patience, 0) > 0 {
+	if fraction == 0 && or(j.Patience, 0) > 0 {
 		fraction = 0.1 // patience is judged on validation rows
 	}
-	fraction = or(s.Validation, fraction)
-	kept, validation, err = train.Holdout(d, fraction, s.seed())
+	fraction = or(j.Validation, fraction)
+	if j.run != nil {
+		j.run.resolve("validation", fraction)
+	}
+	kept, validation, err = train.Holdout(d, fraction, j.seed())
 	if err == nil && validation == nil && fraction > 0 {
 		progress.Warnf(ctx, "%s has too few rows in each class to hold out %g of them, so all are trained on",
 			d.Source, fraction)
@@ -92,6 +95,9 @@ func (j *job) fit(ctx context.Context, model *Model, o train.Options, run func(t
 	result, stopped := run(o)
 	if err := metrics.close(stopped == nil); err != nil { // the model matters more than they do
 		progress.Warnf(ctx, "`metrics` is incomplete: %v", err)
+	}
+	if result != nil {
+		j.recordFit(model, o.Settings, result, stopped)
 	}
 	if result == nil || j.Out == "" {
 		return result, stopped

@@ -35,8 +35,12 @@ func Hierarchy(ctx context.Context, data Data, s Settings) (*Tree, error) {
 		Branches: branches, Random: j.randomMirror(), Adjust: j.override,
 		OnSplit: func(path autoencoder.Path, rows int) { progress.Notef(ctx, "mirroring the %d rows of %v", rows, path) },
 	})
+	if err != nil {
+		return nil, err
+	}
+	model, err := j.recordTree(ctx, data, h, p.Train)
 	if err == nil && j.Out != "" {
-		err = h.Save(j.Out)
+		err = model.Save(j.Out)
 	}
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ type Tree struct {
 	Levels   []Level            `json:"levels"`
 	Groups   []Group            `json:"groups"`
 	Paths    []autoencoder.Path `json:"paths"` // of each row
+	Run      *Run               `json:"run"`
 	Warnings []string           `json:"warnings"`
 }
 
@@ -65,7 +66,8 @@ func (j *job) measureTree(ctx context.Context, h *autoencoder.Hierarchy, p *data
 			return nil, err
 		}
 	}
-	r := &Tree{Model: &Model{Hierarchy: h}, Rows: d.X.Rows, Groups: describeGroups(h), Paths: paths}
+	r := &Tree{Model: &Model{Hierarchy: h, Run: j.run}, Run: j.run, Rows: d.X.Rows}
+	r.Groups, r.Paths = describeGroups(h), paths
 	for depth := 1; depth <= h.Depth(); depth++ {
 		level := Level{Groups: len(h.Groups(depth))}
 		if d.Labels != nil {

@@ -14,6 +14,7 @@ type Imported struct {
 	Activations  []string `json:"activations"` // of each layer
 	Inputs       []string `json:"inputs"`
 	Classes      []string `json:"classes"`
+	Run          *Run     `json:"run"`
 	Warnings     []string `json:"warnings"`
 
 	Model *Model `json:"-"`
@@ -38,6 +39,8 @@ func Import(ctx context.Context, path string, s Settings) (*Imported, error) {
 		return nil, err
 	}
 	r := &Imported{Architecture: c.Network.Architecture().String(), Model: &Model{Classifier: c}}
+	r.Run = s.newRun("import")
+	r.Run.Data, r.Model.Run = fileInput(path), r.Run
 	r.Inputs, r.Classes, r.Warnings = c.Schema.Inputs(), c.Schema.Classes, j.warnings.List()
 	for _, l := range c.Network.Layers {
 		r.Activations = append(r.Activations, l.Activation.String())

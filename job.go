@@ -26,6 +26,7 @@ type job struct {
 	backend  graph.Backend // nil until useDevice
 	ranks    train.Ranks   // nil for a single process
 	recipe   recipe        // of a job that trains one network
+	run      *Run          // of a job that makes a model; nil until record
 }
 
 // begin checks the settings, and returns a context that gathers the job's warnings.

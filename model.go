@@ -2,6 +2,7 @@ package orient
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 
 	"github.com/orient/orient/datasets"
@@ -10,12 +11,15 @@ import (
 	"github.com/orient/orient/models/orientation"
 )
 
-// Model is a model of any kind, with its preprocessing. Exactly one of its fields is set.
+// Model is a model of any kind, with its preprocessing. Exactly one of its first four fields is set.
 type Model struct {
 	Classifier  *models.Classifier     // from Train
 	Lookup      *orientation.Model     // from Construct
 	Autoencoder *autoencoder.Model     // from Autoencode
 	Hierarchy   *autoencoder.Hierarchy // from Hierarchy
+
+	// Run is how the model was made, or nil if that is not known. Set it to nil if you change the model.
+	Run *Run
 
 	path string // that it was loaded from
 }
@@ -40,23 +44,30 @@ func Load(path string) (*Model, error) {
 		err = fmt.Errorf("%s is of kind %q, which is not a model that this orient can use; give a file written by `out`",
 			path, f.Kind)
 	}
+	if err == nil {
+		m.Run, err = decodeRun(f)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
-// Save writes the model to a file, atomically.
+// Save writes the model and its Run to a file, atomically.
 func (m *Model) Save(path string) error {
+	var run json.RawMessage
+	if m.Run != nil {
+		run, _ = json.Marshal(m.Run) // it holds only text and whole numbers
+	}
 	switch {
 	case m.Classifier != nil:
-		return m.Classifier.Save(path)
+		return m.Classifier.SaveWithRun(path, run)
 	case m.Lookup != nil:
-		return m.Lookup.Save(path)
+		return m.Lookup.SaveWithRun(path, run)
 	case m.Autoencoder != nil:
-		return m.Autoencoder.Save(path)
+		return m.Autoencoder.SaveWithRun(path, run)
 	}
-	return m.Hierarchy.Save(path)
+	return m.Hierarchy.SaveWithRun(path, run)
 }
 
 // Kind returns the kind that the model's file states.

@@ -32,6 +32,7 @@ type Training struct {
 	TestAccuracy        *float64 `json:"test_accuracy"`
 	KCR                 float64  `json:"kcr"` // rows times classes over weights
 	PEW                 *float64 `json:"pew"` // KCR times test accuracy
+	Run                 *Run     `json:"run"`
 	Warnings            []string `json:"warnings"`
 }
 
@@ -77,7 +78,7 @@ func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
 			return nil, err
 		}
 	}
-	r := &Training{Model: &Model{Classifier: t.model}, Rank: t.rank(), InitialTestAccuracy: initial}
+	r := &Training{Model: &Model{Classifier: t.model}, Rank: t.rank(), Run: t.run, InitialTestAccuracy: initial}
 	run, err := t.fit(ctx, r.Model, t.options, func(o train.Options) (*train.Result, error) {
 		return train.Classifier(ctx, t.model, t.rows, t.validation, o)
 	})
@@ -112,12 +113,16 @@ func (t *trainer) prepare(ctx context.Context, data Data) error {
 		return err
 	}
 	noteSamples(ctx, p)
+	if err := t.record(ctx, "train", data, p.Train); err != nil {
+		return err
+	}
 	t.rows, t.validation, err = t.holdOut(ctx, p.Train, t.recipe.validation(t.defaultValidation(p)))
 	if err != nil {
 		return err
 	}
 	p.Train, t.test = t.rows, p.Test
 	if t.From == "" {
+		t.run.resolve("init", t.initFor(p))
 		t.start, err = t.newStart(ctx, p)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package models
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -128,16 +129,20 @@ func (c *Classifier) Accuracy(ctx context.Context, backend graph.Backend, d *dat
 type classifierDescription struct {
 	Schema *datasets.Schema `json:"schema"`
 	Layers []Layer          `json:"layers"`
+	Run    json.RawMessage  `json:"run,omitempty"`
 }
 
 // Save writes the classifier to a model file, atomically.
-func (c *Classifier) Save(path string) error {
+func (c *Classifier) Save(path string) error { return c.SaveWithRun(path, nil) }
+
+// SaveWithRun is Save, with a record in JSON of the run that made the model.
+func (c *Classifier) SaveWithRun(path string, run json.RawMessage) error {
 	if err := c.Validate(); err != nil {
 		return err
 	}
 	f := NewFile(ClassifierKind)
 	c.Network.Put(f, "")
-	return f.Save(path, classifierDescription{c.Schema, c.Network.Layers})
+	return f.Save(path, classifierDescription{c.Schema, c.Network.Layers, run})
 }
 
 // LoadClassifier reads a classifier from a model file.

@@ -1,16 +1,16 @@
 package main
 
-import "runtime/debug"
+import (
+	"runtime/debug"
 
-// release is set by the linker in release archives.
-var release string
+	"github.com/orient/orient"
+)
 
+// version is the release or, for a working copy, what Go knows of its commit.
 func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	info, known := debug.ReadBuildInfo()
+	if orient.Release() == orient.Unreleased && known && info.Main.Version != "" {
 		return info.Main.Version
 	}
-	return "(devel)"
+	return orient.Release()
 }

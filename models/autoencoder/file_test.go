@@ -17,7 +17,7 @@ func FuzzDescription(f *testing.F) {
 	d, file := iris().Subset([]int32{0, 1, 50, 51, 100, 101}), filepath.Join(f.TempDir(), "model")
 	m := must(Random{}.Model(d))
 	h := must(Grow(f.Context(), backend, d, Growth{Branches: []int{2, 2}, Adjust: briefly}))
-	for isTree, description := range map[bool]any{false: modelDescription{m.Schema, m.Network.Layers, 2}, true: h.put(models.NewFile(""), "")} {
+	for isTree, description := range map[bool]any{false: modelDescription{m.Schema, m.Network.Layers, 2, nil}, true: h.put(models.NewFile(""), "")} {
 		text := string(must(json.Marshal(description)))
 		for _, edit := range [][2]string{
 			{"", ""}, {`"code_layer":2`, `"code_layer":4`}, {`"code_layer":2`, `"code_layer":-1`}, {`"schema"`, `"x"`}, {`"layers"`, `"x"`},

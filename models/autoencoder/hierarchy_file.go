@@ -1,6 +1,7 @@
 package autoencoder
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"github.com/orient/orient/datasets"
@@ -14,6 +15,7 @@ type groupDescription struct {
 	Schema   *datasets.Schema   `json:"schema,omitempty"`
 	Layers   []models.Layer     `json:"layers,omitempty"`
 	Branches []groupDescription `json:"branches,omitempty"`
+	Run      json.RawMessage    `json:"run,omitempty"` // of the root
 }
 
 func branchPrefix(prefix string, branch int) string {
@@ -21,12 +23,17 @@ func branchPrefix(prefix string, branch int) string {
 }
 
 // Save writes the hierarchy to a model file, atomically.
-func (h *Hierarchy) Save(path string) error {
+func (h *Hierarchy) Save(path string) error { return h.SaveWithRun(path, nil) }
+
+// SaveWithRun is Save, with a record in JSON of the run that made the model.
+func (h *Hierarchy) SaveWithRun(path string, run json.RawMessage) error {
 	if err := h.Validate(); err != nil {
 		return err
 	}
 	f := models.NewFile(HierarchyKind)
-	return f.Save(path, h.put(f, ""))
+	description := h.put(f, "")
+	description.Run = run
+	return f.Save(path, description)
 }
 
 func (h *Hierarchy) put(f *models.File, prefix string) groupDescription {

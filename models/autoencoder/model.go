@@ -2,6 +2,7 @@ package autoencoder
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -121,16 +122,20 @@ type modelDescription struct {
 	Schema    *datasets.Schema `json:"schema"`
 	Layers    []models.Layer   `json:"layers"`
 	CodeLayer int              `json:"code_layer"`
+	Run       json.RawMessage  `json:"run,omitempty"`
 }
 
 // Save writes the model to a model file, atomically.
-func (m *Model) Save(path string) error {
+func (m *Model) Save(path string) error { return m.SaveWithRun(path, nil) }
+
+// SaveWithRun is Save, with a record in JSON of the run that made the model.
+func (m *Model) SaveWithRun(path string, run json.RawMessage) error {
 	if err := m.Validate(); err != nil {
 		return err
 	}
 	f := models.NewFile(Kind)
 	m.Network.Put(f, "")
-	return f.Save(path, modelDescription{m.Schema, m.Network.Layers, m.CodeLayer})
+	return f.Save(path, modelDescription{m.Schema, m.Network.Layers, m.CodeLayer, run})
 }
 
 // Load reads an autoencoder from a model file.

@@ -1,6 +1,7 @@
 package orientation
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -19,11 +20,15 @@ type description struct {
 	Schema  *datasets.Schema `json:"schema"`
 	Margins []float64        `json:"margins"` // one for each layer of planes
 	denseSettings
+	Run json.RawMessage `json:"run,omitempty"`
 }
 
 // Save writes the model to a model file, atomically.
-func (m *Model) Save(path string) error {
-	f, d := models.NewFile(Kind), description{Schema: m.Schema, denseSettings: m.dense}
+func (m *Model) Save(path string) error { return m.SaveWithRun(path, nil) }
+
+// SaveWithRun is Save, with a record in JSON of the run that made the model.
+func (m *Model) SaveWithRun(path string, run json.RawMessage) error {
+	f, d := models.NewFile(Kind), description{Schema: m.Schema, denseSettings: m.dense, Run: run}
 	stored := lookup.Model{Table: m.table, Classes: m.classes}
 	for _, s := range m.stages {
 		stored.Planes = append(stored.Planes, s.affine())

@@ -1,0 +1,162 @@
+package orient
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/orient/orient/models"
+)
+
+// Run records how a model was made. It holds only what decided the weights, and so no time, no absolute path, no
+// count of threads and no output file.
+type Run struct {
+	Release string `json:"release"`
+	Job     string `json:"job"` // train, construct, autoencode, hierarchy or import
+	Data    Input  `json:"data"`
+	Seed    uint64 `json:"seed"`
+	// Settings are the settings by name, with the defaults as they were resolved.
+	Settings map[string]string `json:"settings"`
+	// Given names those of the Settings that repeat the run: the ones that the user gave, and the device.
+	Given []string `json:"given"`
+	// Defaults says more of the training than settings can, such as the factor on each layer's learning rate.
+	Defaults map[string]string `json:"defaults,omitempty"`
+	Ranks    int               `json:"ranks,omitempty"` // if there were several
+	Planes   *Input            `json:"planes,omitempty"`
+	From     *Input            `json:"from,omitempty"`
+	// Unrepeatable says why no command makes this model again, if none does.
+	Unrepeatable string `json:"unrepeatable,omitempty"`
+}
+
+// Input is something that a run read.
+type Input struct {
+	// Name is a spec, a relative path, or the last part of an absolute one. It is empty for rows in memory, and for
+	// a model that its own Run makes again.
+	Name string `json:"name,omitempty"`
+	// Digest is a SHA-256: of the training rows as they were read, or of any other file's bytes. A spec needs none.
+	Digest string `json:"digest,omitempty"`
+	Run    *Run   `json:"run,omitempty"` // of a model that has one
+}
+
+// decodeRun returns the run that a model's file records, or nil if it has none.
+func decodeRun(f *models.File) (*Run, error) {
+	var description struct{ Run *Run }
+	err := f.Describe(f.Kind, &description)
+	return description.Run, err
+}
+
+// Command returns a line for a POSIX shell that makes the model again, as rebuilt.safetensors, after any models that
+// it came from. It is empty if the run is Unrepeatable.
+func (r *Run) Command() string {
+	if r == nil || r.Unrepeatable != "" {
+		return ""
+	}
+	return strings.Join(r.commands(0), " && ")
+}
+
+// commands returns the steps that make a model which is so many generations before the last.
+func (r *Run) commands(generation int) (steps []string) {
+	words := []string{"orient", r.Job, r.Data.Name}
+	if r.Ranks > 1 {
+		words = slices.Concat([]string{"mpirun", "-n", fmt.Sprint(r.Ranks)}, words, []string{"--distributed"})
+	}
+	switch {
+	case r.From == nil:
+	case r.From.Name == "" && r.From.Run != nil:
+		steps = r.From.Run.commands(generation + 1)
+		words = append(words, "--from", rebuiltName(generation+1))
+	default:
+		words = append(words, "--from", r.From.Name)
+	}
+	for _, name := range r.Given {
+		words = append(words, "--"+name)
+		if takesValue(name) {
+			words = append(words, r.Settings[name])
+		}
+	}
+	if r.Job != "import" {
+		words = append(words, "--seed", fmt.Sprint(r.Seed))
+	}
+	words = append(words, "--out", rebuiltName(generation))
+	for i, word := range words {
+		words[i] = shellWord(word)
+	}
+	return append(steps, strings.Join(words, " "))
+}
+
+func rebuiltName(generation int) string {
+	if generation == 0 {
+		return "rebuilt.safetensors"
+	}
+	return fmt.Sprintf("rebuilt-%d.safetensors", generation)
+}
+
+func takesValue(name string) bool {
+	return slices.ContainsFunc(named, func(known Setting) bool { return known.Name == name && known.Value != "" })
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:,+-][\w./:,+=-]*$`)
+
+// shellWord quotes a word if it needs it. A tab is spelt out, since a terminal would turn it into spaces.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.NewReplacer("'", `'\''`, "\t", `'"$(printf '\t')"'`).Replace(word) + "'"
+}
+
+// write writes a table for the run, and one for each run before it.
+func (r *Run) write(w io.Writer, title string) {
+	row := func(name, value string) { fmt.Fprintf(w, "%s\t%s\n", printableName(name), printableName(value)) }
+	fmt.Fprintln(w)
+	row(title, fmt.Sprintf("%s, by orient %s", r.Job, r.Release))
+	row("data", r.Data.describe("rows in memory"))
+	row("seed", fmt.Sprint(r.Seed))
+	for _, name := range slices.Sorted(maps.Keys(r.Settings)) {
+		switch {
+		case name == "planes" && r.Planes != nil:
+			row(name, r.Planes.describe(""))
+		case slices.Contains(r.Given, name):
+			row(name, r.Settings[name])
+		default:
+			row(name, r.Settings[name]+" (default)")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Defaults)) {
+		row(name, r.Defaults[name]+" (default)")
+	}
+	if r.Ranks > 1 {
+		row("ranks", fmt.Sprint(r.Ranks))
+	}
+	if r.From == nil {
+		return
+	}
+	row("from", r.From.describe("the model of the earlier run"))
+	if r.From.Run != nil {
+		r.From.Run.write(w, "earlier run")
+	}
+}
+
+// describe gives the input's name, or else the fallback, and the start of its digest.
+func (in Input) describe(fallback string) string {
+	if in.Digest == "" {
+		return cmp.Or(in.Name, fallback)
+	}
+	return fmt.Sprintf("%s (digest %.12s)", cmp.Or(in.Name, fallback), in.Digest)
+}
+
+// writeCommand says how to make the model again.
+func (r *Run) writeCommand(w io.Writer) {
+	switch {
+	case r.Unrepeatable != "":
+		fmt.Fprintf(w, "\nNo command makes this model again: %s.\n", printableName(r.Unrepeatable))
+	case r.Release != Release():
+		fmt.Fprintf(w, "\nTo make it again, with release %s:\n%s\n", printableName(r.Release), printableName(r.Command()))
+	default:
+		fmt.Fprintf(w, "\nTo make it again:\n%s\n", printableName(r.Command()))
+	}
+}

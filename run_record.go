@@ -1,0 +1,256 @@
+package orient
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/internal/setting"
+	"github.com/orient/orient/models"
+	"github.com/orient/orient/models/autoencoder"
+	"github.com/orient/orient/models/orientation"
+	"github.com/orient/orient/models/train"
+)
+
+// This file fills in a job's [Run].
+
+// takes reports whether a command that makes a model has a setting.
+func takes(command, name string) bool {
+	return slices.Contains(strings.Fields(setting.Of[command]), name)
+}
+
+// recordedAsGiven reports whether a setting can decide the weights, and has no place of its own in a Run.
+func recordedAsGiven(known Setting) bool {
+	return !slices.Contains([]string{"Output", "Long runs", "Device"}, known.Subject) &&
+		!slices.Contains([]string{"test", "effort", "regions", "seed", "from"}, known.Name)
+}
+
+// newRun begins the record of a command, with the settings that were given and the files that they name.
+func (s Settings) newRun(command string) *Run {
+	r := &Run{Release: Release(), Job: command, Seed: 1, Settings: map[string]string{}, Given: []string{}}
+	if takes(command, "seed") {
+		r.Seed = s.seed()
+	}
+	if s.Planes != "" && takes(command, "planes") {
+		r.Planes = new(fileInput(s.Planes))
+		s.Planes = r.Planes.Name
+	}
+	if s.From != "" && takes(command, "from") {
+		r.From = modelInput(s.From)
+	}
+	for _, known := range named {
+		if takes(command, known.Name) && recordedAsGiven(known) {
+			r.give(known.Name, s.Get(known.Name))
+		}
+	}
+	return r
+}
+
+// give records a setting that the run's command must repeat, unless its value is empty.
+func (r *Run) give(name, value string) {
+	if value != "" {
+		r.Settings[name], r.Given = value, append(r.Given, name)
+	}
+}
+
+// resolve records what a setting came to, unless it was given.
+func (r *Run) resolve(name string, value any) {
+	if !slices.Contains(r.Given, name) {
+		r.Settings[name] = fmt.Sprint(value)
+	}
+}
+
+// describe records a default that no setting can state.
+func (r *Run) describe(name, text string) {
+	if r.Defaults == nil {
+		r.Defaults = map[string]string{}
+	}
+	r.Defaults[name] = text
+}
+
+// record begins the job's run, once its training rows have been read and before any are held out.
+func (j *job) record(ctx context.Context, command string, data Data, rows *datasets.Dataset) (err error) {
+	j.run = j.newRun(command)
+	source, isSource := data.(Source)
+	switch {
+	case !isSource:
+		j.run.Unrepeatable = "its rows were given in memory"
+	case j.recipe.Format1:
+		j.run.Unrepeatable = "its run began under the defaults of format 1"
+	}
+	if j.ranks != nil && j.ranks.Size() > 1 {
+		j.run.Ranks = j.ranks.Size()
+	}
+	if datasets.IsSpec(string(source)) {
+		j.run.Data.Name = string(source)
+		return nil
+	}
+	if isSource {
+		j.run.Data.Name = portableName(string(source))
+	}
+	j.run.Data.Digest, err = rows.Digest(ctx)
+	return err
+}
+
+// recordDevice records where the steps were taken, since each device and set of kernels rounds in its own way.
+func (j *job) recordDevice(name string) {
+	kind, _, _ := strings.Cut(name, ":") // which of a machine's GPUs is no part of the run
+	j.run.give("device", kind)
+	switch {
+	case kind == "cpu" && j.Kernels == "":
+		j.run.give("kernels", cpu.Kernels()[0])
+	case kind == "cpu":
+		j.run.give("kernels", j.Kernels)
+	case kind == "cuda":
+		j.run.give("tf32", j.Get("tf32"))
+		j.run.give("no-cublas", j.Get("no-cublas"))
+	}
+}
+
+// resolveNetwork records the shape of a network.
+func (r *Run) resolveNetwork(n *models.Network) {
+	r.resolve("arch", n.Architecture())
+	r.resolve("activation", n.Layers[0].Activation)
+	r.resolve("beta", n.Layers[0].Gain)
+}
+
+// resolveTraining records the settings with which a network was trained on so many rows.
+func (r *Run) resolveTraining(t train.Settings, rows int) {
+	if r.Job == "train" {
+		r.resolve("loss", t.Loss)
+	}
+	r.resolve("optimizer", t.Method)
+	r.resolve("lr", t.Rate)
+	r.resolve("momentum", t.Momentum)
+	r.resolve("weight-decay", t.Decay)
+	r.resolve("batch", t.Batch)
+	r.resolve("steps", t.Length(int64(rows)))
+	r.resolve("patience", t.Patience)
+	r.resolve("sparse", t.Sparse)
+	if t.LayerRates != nil {
+		r.describe("lr by layer", "times "+strings.Trim(fmt.Sprint(t.LayerRates), "[]"))
+	}
+}
+
+// recordFit completes the record of a model that has been trained, or whose training was stopped, and gives it to the
+// model. A saved model that the run has left as it was keeps the run that made it.
+func (j *job) recordFit(m *Model, t train.Settings, result *train.Result, stopped error) {
+	m.Run = j.run
+	if m.Classifier != nil {
+		j.run.resolveNetwork(m.Classifier.Network)
+	} else {
+		j.run.resolveNetwork(m.Autoencoder.Network)
+	}
+	j.run.resolveTraining(t, result.Rows)
+	if result.Steps > 0 {
+		j.recordDevice(result.Device)
+	}
+	untouched := result.Steps == 0 && j.Perturb == 0 && j.Loss == ""
+	switch from := j.run.From; {
+	case untouched && from != nil && from.Run != nil && from.Run.Job != "construct":
+		m.Run = from.Run
+	case stopped != nil:
+		j.run.Unrepeatable = fmt.Sprint("its run was stopped after step ", result.Steps)
+	}
+}
+
+// recordConstruction returns a constructed model, with its run.
+func (j *job) recordConstruction(ctx context.Context, data Data, built *orientation.Construction, d *datasets.Dataset) (
+	*Model, error,
+) {
+	err := j.record(ctx, "construct", data, d)
+	layers := built.Layers()
+	j.run.resolve("method", built.Method)
+	j.run.resolve("layers", len(layers))
+	j.run.resolve("activation", layers[0].Activation)
+	j.run.resolve("beta", layers[0].Gain)
+	return &Model{Lookup: built.Model, Run: j.run}, err
+}
+
+// recordTree returns a hierarchy as a model, with its run. The network that it describes is the root's.
+func (j *job) recordTree(ctx context.Context, data Data, h *autoencoder.Hierarchy, d *datasets.Dataset) (*Model, error) {
+	err := j.record(ctx, "hierarchy", data, d)
+	branches, _ := j.branchesByLevel() // the tree has been grown by them
+	j.run.resolve("depth", len(branches))
+	j.run.resolve("branches", Settings{Branches: branches}.Get("branches"))
+	j.run.resolveNetwork(h.Split.Network)
+	j.recordDevice(j.backend.Name())
+	return &Model{Hierarchy: h, Run: j.run}, err
+}
+
+// modelInput describes a saved model. Its file's name is kept only if this release cannot make it again.
+func modelInput(path string) *Input {
+	in := fileInput(path)
+	if !models.IsFile(path) {
+		return &in
+	}
+	f, err := models.ReadFile(path)
+	if err == nil { // any fault is reported by the job that loads the model
+		in.Run, _ = decodeRun(f)
+	}
+	if in.Run.Command() != "" && in.Run.Release == Release() {
+		in.Name = ""
+	}
+	return &in
+}
+
+func fileInput(path string) Input { return Input{Name: portableName(path), Digest: fileDigest(path)} }
+
+// portableName returns a name for a file that says nothing of the machine. That of a pipe is "-".
+func portableName(path string) string {
+	info, err := os.Stat(path)
+	if path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return "-"
+	}
+	if filepath.IsAbs(path) {
+		path = filepath.Base(path)
+	}
+	name := filepath.ToSlash(filepath.Clean(path))
+	if datasets.IsSpec(name) || strings.HasPrefix(name, "-") {
+		return "./" + name
+	}
+	return name
+}
+
+// fileDigest returns the SHA-256 of a file's bytes, or of those of a folder's files in turn. It is empty for what
+// cannot be read, and for a pipe, which can be read only once.
+func fileDigest(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		return ""
+	}
+	h := sha256.New()
+	if info.IsDir() {
+		err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				fmt.Fprintln(h, name)
+				err = copyFile(h, filepath.Join(path, name))
+			}
+			return err
+		})
+	} else {
+		err = copyFile(h, path)
+	}
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+func copyFile(w io.Writer, path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	_, err = io.Copy(w, f)
+	return err
+}
