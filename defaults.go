@@ -54,10 +54,18 @@ func (j *job) raceRates(ctx context.Context, st *start, d *datasets.Dataset) err
 		entrants = append(entrants, train.Options{Settings: j.resolved(t), Backend: j.backend, Ranks: j.ranks})
 	}
 	winner, err := train.Race(ctx, st.model, d, entrants...)
-	if winner > 0 {
+	if winner.Index > 0 {
 		progress.Notef(ctx, "gentle rates with little decay did better in a short trial, so the run uses those")
 	}
-	st.options.Settings = defaults[winner]
+	st.options.Settings = defaults[winner.Index]
+	// A long run would add nothing, and at high rates each further step is a chance to lose all that was learned.
+	const solved = 0.999
+	least, planned := int64(st.options.MinSteps), j.resolved(st.options.Settings).Length(d.Total())
+	if winner.Accuracy >= solved && !j.lengthGiven() && planned > 2*least {
+		st.options.Steps = least
+		progress.Notef(ctx, "a short trial was already right on %s of its held-out rows, so the run gets only %d steps",
+			percent(winner.Accuracy), least)
+	}
 	return err
 }
 

@@ -31,17 +31,23 @@ const (
 	fewestJudges, mostJudges    = 200, 8192
 )
 
-// Race trains a copy of a classifier briefly by each of the options, and returns the index of those that leave the
-// least loss on rows held out of d. If the run is too short or the rows too few to tell, it returns 0.
+// Winner is the entrant of a Race that left the least loss on the held-out rows, and its accuracy on them.
+type Winner struct {
+	Index    int
+	Accuracy float64
+}
+
+// Race trains a copy of a classifier briefly by each of the options, with some rows of d held out.
+// If the run is too short or the rows too few to tell, the Winner is the first, with no accuracy.
 // It uses no checkpoint, and calls none of the options' functions.
-func Race(ctx context.Context, c *models.Classifier, d *datasets.Dataset, entrants ...Options) (winner int, _ error) {
+func Race(ctx context.Context, c *models.Classifier, d *datasets.Dataset, entrants ...Options) (w Winner, _ error) {
 	steps, judges := min(entrants[0].Length(d.Total())/4, longestTrial), min(d.Total()/10, mostJudges)
 	if steps < shortestTrial || judges < fewestJudges {
-		return 0, nil
+		return w, nil
 	}
 	rows, held, err := Holdout(d, float64(judges)/float64(d.Total()), entrants[0].Seed)
 	if err != nil || held == nil {
-		return 0, err
+		return w, err
 	}
 	phase := progress.Begin(ctx, "trying settings", steps*int64(len(entrants)))
 	defer phase.End()
@@ -59,11 +65,11 @@ func Race(ctx context.Context, c *models.Classifier, d *datasets.Dataset, entran
 			continue
 		}
 		if err != nil {
-			return 0, err
+			return w, err
 		}
-		if loss := *result.History[result.Best].ValidationLoss; loss < least {
-			winner, least = i, loss
+		if best := result.History[result.Best]; *best.ValidationLoss < least {
+			w, least = Winner{i, *best.ValidationAccuracy}, *best.ValidationLoss
 		}
 	}
-	return winner, nil
+	return w, nil
 }
