@@ -47,7 +47,8 @@ func (s Settings) leavesTheMirrorToUs() bool {
 // randomMirror describes an autoencoder with random weights.
 func (s Settings) randomMirror() autoencoder.Random {
 	return autoencoder.Random{
-		Architecture: s.architecture(), Activation: s.activation(), Gain: s.Beta, Standardise: s.Standardise, Seed: s.seed(),
+		Architecture: s.architecture(), Activation: s.activation(), Gain: s.Beta,
+		Standardise: s.Standardise, Seed: s.seed(),
 	}
 }
 
@@ -125,7 +126,9 @@ func (m *mirrorer) read(ctx context.Context, data Data) (err error) {
 func (m *mirrorer) makeStart(ctx context.Context) (err error) {
 	switch {
 	case m.Init == "exact":
-		exact := autoencoder.Exact{Activation: m.activation(), Gain: m.Beta, Architecture: m.architecture(), Seed: m.seed()}
+		exact := autoencoder.Exact{
+			Activation: m.activation(), Gain: m.Beta, Architecture: m.architecture(), Seed: m.seed(),
+		}
 		m.model, err = exact.Model(ctx, m.problem)
 	case m.From == "":
 		m.model, err = m.randomMirror().Model(m.problem.Train)

@@ -46,7 +46,8 @@ type Autoencoding struct {
 // measure examines every given row, held out or not, and sets PCA beside the model.
 func (m *mirrorer) measure(ctx context.Context, r *Autoencoding, run *train.Result) (err error) {
 	a := m.model.Network.Architecture()
-	r.Architecture, r.Weights, r.CodeLayer, r.CodeWidth = a.String(), a.Weights(), m.model.CodeLayer, m.model.CodeWidth()
+	r.Architecture, r.Weights = a.String(), a.Weights()
+	r.CodeLayer, r.CodeWidth = m.model.CodeLayer, m.model.CodeWidth()
 	r.Device, r.Rows, r.Epochs, r.BestEpoch, r.History = run.Device, run.Rows, run.Epochs, run.Best, run.History
 	r.Steps, r.ActiveUnits = run.Steps, run.ActiveUnits
 
@@ -182,7 +183,8 @@ func (r *Autoencoding) findings() []string {
 	}
 	if fewest < c.Rows {
 		lines = append(lines, fmt.Sprintf(
-			"The layers were measured on samples of %d or more of the %d rows; raise `effort` for more.", fewest, c.Rows))
+			"The layers were measured on samples of %d or more of the %d rows; raise `effort` for more.",
+			fewest, c.Rows))
 	}
 	return lines
 }

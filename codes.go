@@ -59,8 +59,8 @@ func (m *Model) beginCoding(ctx context.Context, s Settings) (context.Context, *
 		return nil, nil, err
 	}
 	if m.Autoencoder == nil {
-		return nil, nil, fmt.Errorf("%s holds a model of kind %q, not an autoencoder; give one saved by autoencode `out`",
-			m.name(), m.Kind())
+		return nil, nil, fmt.Errorf("%s holds a model of kind %q, not an autoencoder; "+
+			"give one saved by autoencode `out`", m.name(), m.Kind())
 	}
 	return ctx, j, j.useDevice(ctx)
 }
@@ -80,7 +80,8 @@ func (j *job) readCodes(ctx context.Context, m *Model, codes Data) (datasets.Mat
 		return datasets.Matrix{}, err
 	}
 	if !slices.EqualFunc(d.Columns, columns, func(a, b datasets.Column) bool { return a.Name == b.Name }) {
-		return d.X, fmt.Errorf("%s must have the columns %s, in that order", d.Source, nameList(m.Autoencoder.CodeNames()))
+		return d.X, fmt.Errorf("%s must have the columns %s, in that order",
+			d.Source, nameList(m.Autoencoder.CodeNames()))
 	}
 	if !models.Finite(d.X.Data) {
 		return d.X, fmt.Errorf("%s has a missing value, and a code needs every one", d.Source)

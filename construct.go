@@ -51,7 +51,9 @@ func Construct(ctx context.Context, data Data, s Settings) (*Construction, error
 	return r, err
 }
 
-func (s Settings) constructOrExtend(ctx context.Context, data Data) (*datasets.Problem, *orientation.Construction, error) {
+func (s Settings) constructOrExtend(ctx context.Context, data Data) (
+	*datasets.Problem, *orientation.Construction, error,
+) {
 	if s.From == "" {
 		p, err := s.problemToConstruct(ctx, data)
 		if err != nil {
@@ -106,7 +108,8 @@ func (s Settings) construct(ctx context.Context, p *datasets.Problem) (*orientat
 func (s Settings) exact() orientation.Exact {
 	return orientation.Exact{
 		Layers: s.Layers, Complete: s.Complete, Method: word[orientation.Method](s.Method), MaxPlanes: s.MaxPlanes,
-		Prune: s.Prune, Seed: s.seed(), Threads: s.Threads, Activation: word[graph.Activation](s.Activation), Gain: s.Beta,
+		Prune: s.Prune, Seed: s.seed(), Threads: s.Threads,
+		Activation: word[graph.Activation](s.Activation), Gain: s.Beta,
 	}
 }
 
@@ -130,7 +133,9 @@ func (s Settings) saveConstruction(ctx context.Context, model *Model) error {
 	}
 	built := model.Lookup
 	planes := built.Planes().InUnits(built.Schema)
-	return atomicfile.Write(s.PlanesOut, func(w io.Writer) error { return planes.WriteCSV(ctx, w, built.Schema.Inputs()) })
+	return atomicfile.Write(s.PlanesOut, func(w io.Writer) error {
+		return planes.WriteCSV(ctx, w, built.Schema.Inputs())
+	})
 }
 
 // warnOfConstruction says why a construction is not certified.

@@ -62,7 +62,8 @@ func (j *job) measureConstruction(ctx context.Context, built *orientation.Constr
 		clusters = 1 << (p.Cubes.Dim * p.Cubes.Levels)
 	}
 	regions := min(cmp.Or(j.Regions, orientation.Regions(clusters, a[0])), clusters)
-	r.Estimates = PlaneEstimates{orientation.Level1Planes(clusters), orientation.Level2Planes(clusters, regions), regions}
+	r.Estimates = PlaneEstimates{Level1: orientation.Level1Planes(clusters), Regions: regions}
+	r.Estimates.Level2 = orientation.Level2Planes(clusters, regions)
 	for _, group := range built.Conflicts {
 		lines := make([]int, len(group))
 		for i, row := range group {
@@ -101,7 +102,8 @@ func (r *Construction) facts() []report.Fact {
 	}
 	if r.TestAccuracy != nil {
 		facts = append(facts,
-			fact("test accuracy", percent(*r.TestAccuracy)), fact("test rows on unowned codes", percent(*r.TestUnowned)))
+			fact("test accuracy", percent(*r.TestAccuracy)),
+			fact("test rows on unowned codes", percent(*r.TestUnowned)))
 	}
 	return facts
 }
@@ -145,6 +147,7 @@ func (j *job) reportConstruction(
 	for i, plane := range first(describePlanes(schema, planes), planesShown) {
 		equations = append(equations, []any{i + 1, plane.shortEquation()})
 	}
-	page.Table([]string{"Plane", fmt.Sprintf("In the data's units (%d of %d)", len(equations), planes.Len())}, equations)
+	heading := fmt.Sprintf("In the data's units (%d of %d)", len(equations), planes.Len())
+	page.Table([]string{"Plane", heading}, equations)
 	return page.Save(j.Report)
 }

@@ -46,7 +46,8 @@ func TestRowsInMemoryGiveTheModelOfTheirFile(t *testing.T) {
 			t.Fatalf("%T: %v", x, err)
 		}
 		a, b := got.Model.Classifier, want.Model.Classifier
-		if !slices.Equal(a.Network.Weights(), b.Network.Weights()) || !slices.Equal(a.Schema.Classes, b.Schema.Classes) {
+		if !slices.Equal(a.Network.Weights(), b.Network.Weights()) ||
+			!slices.Equal(a.Schema.Classes, b.Schema.Classes) {
 			t.Errorf("%T gives another model, of classes %q", x, a.Schema.Classes)
 		}
 		if *got.TestAccuracy != want.TrainAccuracy {
@@ -56,7 +57,8 @@ func TestRowsInMemoryGiveTheModelOfTheirFile(t *testing.T) {
 }
 
 func TestATablesColumnsAreMatchedToTheModelsByName(t *testing.T) {
-	rows := Table{Rows: [][]float64{{0, 9}, {9, 0}}, Labels: []string{"tall", "wide"}, Columns: []string{"width", "height"}}
+	rows := Table{Rows: [][]float64{{0, 9}, {9, 0}}, Labels: []string{"tall", "wide"}}
+	rows.Columns = []string{"width", "height"}
 	built, err := Construct(t.Context(), rows, Settings{})
 	if err != nil {
 		t.Fatal(err)

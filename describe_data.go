@@ -19,7 +19,7 @@ type DataSummary struct {
 	Clusters  int             `json:"clusters,omitempty"` // of a generated problem, as are Planes and Margin
 	Planes    int             `json:"planes,omitempty"`
 	Margin    float64         `json:"margin,omitempty"`
-	Inputs    int             `json:"inputs"` // of a network, with one for each category and each mark of a missing value
+	Inputs    int             `json:"inputs"` // of a network; a category, or a mark of missing values, is one
 	Notes     []string        `json:"notes"`
 	Warnings  []string        `json:"warnings"`
 }
@@ -70,7 +70,8 @@ func Describe(ctx context.Context, data Data, s Settings) (*DataSummary, error) 
 		r.Clusters, r.Planes, r.Margin = g.Centres.Rows, g.Normals.Rows, g.Margin
 	}
 	for i, of := range summaries {
-		c := ColumnSummary{Name: d.Columns[i].Name, Type: "text", Missing: of.Missing, Categories: d.Columns[i].Categories}
+		column := d.Columns[i]
+		c := ColumnSummary{Name: column.Name, Type: "text", Missing: of.Missing, Categories: column.Categories}
 		if c.Categories == nil {
 			c.Type = "number"
 			if d.Columns[i].Instants {

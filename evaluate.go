@@ -46,7 +46,8 @@ func (m *Model) Evaluate(ctx context.Context, data Data, s Settings) (*Evaluatio
 		return j.evaluateMirror(ctx, m, data)
 	}
 	if m.Hierarchy != nil {
-		return nil, fmt.Errorf("%s is a hierarchy, whose groups are not classes; hierarchy `test` gives its purity", m.name())
+		return nil, fmt.Errorf("%s is a hierarchy, whose groups are not classes; hierarchy `test` gives its purity",
+			m.name())
 	}
 	all, err := j.prepareToApply(ctx, m, data, j.sampling())
 	if err != nil {
@@ -140,7 +141,8 @@ func (r *Evaluation) writeClasses(w io.Writer) {
 func (r *Evaluation) writeConfusion(w io.Writer) {
 	const mostColumns = 30
 	if len(r.Classes) > mostColumns {
-		fmt.Fprintf(w, "\n`json` gives all %d classes and, for up to %d, the confusion matrix\n", len(r.Classes), maxConfusion)
+		fmt.Fprintf(w, "\n`json` gives all %d classes and, for up to %d, the confusion matrix\n",
+			len(r.Classes), maxConfusion)
 		return
 	}
 	fmt.Fprint(w, "\ntrue \\ predicted")

@@ -35,8 +35,8 @@ func (m *Model) Export(ctx context.Context, path string) (*Export, error) {
 		write = func(w io.Writer) error { return onnx.WriteAutoencoder(w, m.Autoencoder) }
 		r.Outputs = []string{"reconstruction", "codes"}
 	default:
-		return nil, fmt.Errorf("%s holds a %s, which has no ONNX form; export a model from train, construct or autoencode",
-			m.name(), m.Kind())
+		return nil, fmt.Errorf("%s holds a %s, which has no ONNX form; "+
+			"export a model from train, construct or autoencode", m.name(), m.Kind())
 	}
 	if err := atomicfile.Write(path, write); err != nil {
 		return nil, err

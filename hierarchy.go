@@ -33,7 +33,9 @@ func Hierarchy(ctx context.Context, data Data, s Settings) (*Tree, error) {
 	}
 	h, err := autoencoder.Grow(ctx, j.backend, p.Train, autoencoder.Growth{
 		Branches: branches, Random: j.randomMirror(), Adjust: j.override,
-		OnSplit: func(path autoencoder.Path, rows int) { progress.Notef(ctx, "mirroring the %d rows of %v", rows, path) },
+		OnSplit: func(path autoencoder.Path, rows int) {
+			progress.Notef(ctx, "mirroring the %d rows of %v", rows, path)
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -57,8 +59,8 @@ func (s Settings) branchesByLevel() ([]int, error) {
 	case levels == 1:
 		return slices.Repeat(s.Branches, depth), nil
 	case s.Depth != 0 && s.Depth != levels:
-		return nil, setting.Errorf("`branches` lists %d levels and `depth` is %d; give one count, or one for each level",
-			levels, s.Depth)
+		return nil, setting.Errorf("`branches` lists %d levels and `depth` is %d; "+
+			"give one count, or one for each level", levels, s.Depth)
 	}
 	return s.Branches, setting.Check("depth", levels)
 }

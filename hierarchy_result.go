@@ -140,7 +140,8 @@ func writeGroups(w io.Writer, groups []Group) {
 	}
 	var rows [][]any
 	for _, g := range first(groups, shown) {
-		row := []any{strings.Repeat("  ", len(g.Path)) + g.Path.String(), g.Rows, printableName(g.Class), share(g.Share)}
+		name := strings.Repeat("  ", len(g.Path)) + g.Path.String()
+		row := []any{name, g.Rows, printableName(g.Class), share(g.Share)}
 		rows = append(rows, row[:len(header)])
 	}
 	fmt.Fprintln(w)

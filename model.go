@@ -41,8 +41,8 @@ func Load(path string) (*Model, error) {
 	case autoencoder.HierarchyKind:
 		m.Hierarchy, err = autoencoder.DecodeHierarchy(f)
 	default:
-		err = fmt.Errorf("%s is of kind %q, which is not a model that this orient can use; give a file written by `out`",
-			path, f.Kind)
+		err = fmt.Errorf("%s is of kind %q, which is not a model that this orient can use; "+
+			"give a file written by `out`", path, f.Kind)
 	}
 	if err == nil {
 		m.Run, err = decodeRun(f)
@@ -83,7 +83,8 @@ func (m *Model) Kind() string {
 	return autoencoder.HierarchyKind
 }
 
-// Schema returns the model's columns, preprocessing and classes. The classes of a hierarchy are the paths of its leaves.
+// Schema returns the model's columns, preprocessing and classes.
+// The classes of a hierarchy are the paths of its leaves.
 func (m *Model) Schema() *datasets.Schema {
 	switch {
 	case m.Classifier != nil:

@@ -120,7 +120,9 @@ func noteUnowned(ctx context.Context, unowned *int, rows int) {
 	}
 }
 
-func (j *job) explain(ctx context.Context, m *Model, d *datasets.Dataset) (classes []int32, why []Explanation, err error) {
+func (j *job) explain(ctx context.Context, m *Model, d *datasets.Dataset) (
+	classes []int32, why []Explanation, err error,
+) {
 	var found []orientation.Explanation
 	switch {
 	case m.Classifier != nil:

@@ -22,7 +22,7 @@ type Settings struct {
 	Text      []string  `help:"<COLUMNS> to read as categories even if they hold numbers"`
 	Missing   []string  `help:"further <WORDS> that mark a missing value, such as -999"`
 	Format    string    `help:"the <FORMAT>: csv, arff, libsvm, xlsx, parquet, npz or npy (default detected)"`
-	Delimiter string    `help:"the <MARK> between cells: comma, semicolon, tab, space or a character (default detected)"`
+	Delimiter string    `help:"<MARK> between cells: comma, semicolon, tab, space or a character (default detected)"`
 	Decimal   string    `help:"the decimal <MARK>: point or comma (default detected)"`
 	Dates     string    `help:"the <ORDER> in dates such as 02/03/2024: day-first or month-first (default detected)"`
 	Quote     string    `help:"the <KIND> of quotes round cells: double, single or none (default either)"`

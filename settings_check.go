@@ -73,6 +73,10 @@ func checkWord(name, text string) (err error) {
 		if word[graph.Activation](text) == graph.Linear {
 			err = errors.New("choose tanh or hardtanh")
 		}
+	case "device":
+		if text == "" { // any other fault is found where the device is opened
+			err = errors.New("choose auto, cpu, cuda, cuda:N or tape")
+		}
 	case "loss":
 		err = new(graph.Loss).UnmarshalText([]byte(text))
 	case "optimizer":

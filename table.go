@@ -79,7 +79,8 @@ func (t Table) dataset(ctx context.Context, name string, like *datasets.Schema) 
 	}
 	names := t.columnNames(x.width, like)
 	if len(names) != x.width {
-		return nil, fmt.Errorf("%s has %d numbers in a row, for the %d columns %s", name, x.width, len(names), nameList(names))
+		return nil, fmt.Errorf("%s has %d numbers in a row, for the %d columns %s",
+			name, x.width, len(names), nameList(names))
 	}
 	d, err := datasets.FromNumbers(name, names, x.height, x.at, like)
 	if err != nil {

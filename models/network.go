@@ -3,7 +3,6 @@ package models
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -11,6 +10,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/affine"
+	"github.com/orient/orient/internal/setting"
 )
 
 // Layer computes Activation(Gain * (Weight x + Bias)).
@@ -46,8 +46,8 @@ func NewNetwork(a Architecture, activation graph.Activation, gain float32) (*Net
 }
 
 func checkGain(gain float32) error {
-	if !(gain > 0 && gain <= math.MaxFloat32) {
-		return fmt.Errorf("a gain must be a positive number, not %g", gain)
+	if err := setting.Outside("beta", gain); err != nil {
+		return fmt.Errorf("a layer's gain: %w", err)
 	}
 	return nil
 }

@@ -23,7 +23,8 @@ func autoencodeCommand(c *console) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	s := c.mirrorSettings(cmd, "init beta effort"+oneRunFlags)
-	reword(cmd, "init", "the starting WEIGHTS: random, or exact for planes that encode and centres that decode (default random)")
+	reword(cmd, "init", "the starting WEIGHTS: "+
+		"random, or exact for planes that encode and centres that decode (default random)")
 	reword(cmd, "beta", "GAIN of the hidden layers, or of exact planes (default 0.5, or from the margin)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := orient.Autoencode(cmd.Context(), orient.Source(args[0]), *s)

@@ -61,7 +61,8 @@ func (f *reproduceFlags) run(ctx context.Context, c *console) error {
 		if err != nil {
 			return err
 		}
-		r.Claims, rows = append(r.Claims, claim), append(rows, []any{claim.Name, claimVerdict(claim), claim.Paper, claim.Ours, claim.Note})
+		r.Claims = append(r.Claims, claim)
+		rows = append(rows, []any{claim.Name, claimVerdict(claim), claim.Paper, claim.Ours, claim.Note})
 	}
 	if err := c.print(r, r.table); err != nil || f.report == "" {
 		return err

@@ -20,5 +20,6 @@ func main() {
 		log.Fatal(err)
 	}
 	before, after := *r.InitialTestAccuracy, *r.TestAccuracy
-	fmt.Printf("%s: %.0f%% of the test rows at first, and %.0f%% after training\n", r.Architecture, 100*before, 100*after)
+	fmt.Printf("%s: %.0f%% of the test rows at first, and %.0f%% after training\n",
+		r.Architecture, 100*before, 100*after)
 }

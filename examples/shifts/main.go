@@ -37,7 +37,8 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	model, err := models.Random{Architecture: models.Architecture{3, 8, 2}, Activation: graph.HardTanh, Seed: 1}.Classifier(problem.Train)
+	random := models.Random{Architecture: models.Architecture{3, 8, 2}, Activation: graph.HardTanh, Seed: 1}
+	model, err := random.Classifier(problem.Train)
 	if err != nil {
 		return err
 	}

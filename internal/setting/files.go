@@ -26,7 +26,8 @@ func CheckFiles(get func(name string) string, stdin io.Reader, outputs []string,
 		}
 		for _, input := range inputs {
 			if input == "-" && isOpenAs(stdin, path) {
-				return Errorf("`%s` would replace %s, which is this command's standard input; name another file", output, path)
+				return Errorf("`%s` would replace %s, which is this command's standard input; name another file",
+					output, path)
 			}
 			if SameFile(input, path) {
 				return Errorf("`%s` would replace %s, which this command reads; name another file", output, input)

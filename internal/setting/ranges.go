@@ -62,7 +62,7 @@ func Check[T number](name string, value T) error {
 	return Errorf("`%s` must be %s, not %v", name, allowed.want, value)
 }
 
-// Outside is [Check] for a value that may not be the caller's own, such as one from a file. Its error is a plain one.
+// Outside is [Check] with a plain error, which is not reported as bad usage. It suits a value that may be from a file.
 func Outside[T number](name string, value T) error {
 	if err := Check(name, value); err != nil {
 		return errors.New(err.Error())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models/internal/linear"
 )
 
@@ -17,10 +18,11 @@ import (
 type Effort float64
 
 func (e Effort) budget() (int64, error) {
-	if !(e >= 0) {
-		return 0, fmt.Errorf("the effort (`effort`) must be a positive number, not %g", float64(e))
+	factor := min(cmp.Or(float64(e), 1), 1<<30) // even an infinite effort gives a budget that fits
+	if err := setting.Check("effort", factor); err != nil {
+		return 0, err
 	}
-	return int64(min(cmp.Or(float64(e), 1)*(1<<31), 1<<61)), nil
+	return int64(factor * (1 << 31)), nil
 }
 
 // Certificate says whether a network provably keeps clusters apart on some rows.

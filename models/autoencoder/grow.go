@@ -10,6 +10,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/pca"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/train"
 )
@@ -30,9 +31,11 @@ type Growth struct {
 // within each cluster, which gets its own scaling and autoencoder. It reads no
 // labels. A group with too few distinct rows has fewer branches, or is a leaf.
 func Grow(ctx context.Context, backend graph.Backend, d *datasets.Dataset, g Growth) (*Hierarchy, error) {
-	if len(g.Branches) < 1 || len(g.Branches) > MaxDepth || slices.Min(g.Branches) < 2 {
-		return nil, fmt.Errorf("a hierarchy needs from 1 to %d levels (`depth`) "+
-			"of at least 2 branches (`branches`), not %v", MaxDepth, g.Branches)
+	if err := setting.Check("depth", len(g.Branches)); err != nil {
+		return nil, err
+	}
+	if err := setting.Check("branches", slices.Min(g.Branches)); err != nil {
+		return nil, err
 	}
 	unlabelled := *d
 	unlabelled.Label, unlabelled.Classes, unlabelled.Labels, unlabelled.Clusters = "", nil, nil, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/internal/linear"
 )
@@ -18,7 +19,7 @@ import (
 const HierarchyKind = "hierarchy"
 
 // MaxDepth is the most levels that a Hierarchy has.
-const MaxDepth = 64
+const MaxDepth = setting.MaxDepth
 
 // Hierarchy is a group of rows and, unless it is a leaf, the groups within it.
 type Hierarchy struct {

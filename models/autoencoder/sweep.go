@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models/train"
 )
 
@@ -85,9 +85,11 @@ func (s Sweep) plan() (trials Trials, _ error) {
 	if len(s.Rates) == 0 {
 		s.Rates = []float32{0.001, 0.005, 0.02}
 	}
-	for _, v := range slices.Concat(s.Gains, s.Rates) {
-		if !(v > 0 && v <= math.MaxFloat32) {
-			return nil, fmt.Errorf("every gain (`beta`) and learning rate (`lr`) must be a positive number, not %g", v)
+	for _, gain := range s.Gains {
+		for _, rate := range s.Rates {
+			if err := cmp.Or(setting.Outside("beta", gain), setting.Outside("lr", rate)); err != nil {
+				return nil, err
+			}
 		}
 	}
 	gains, rates, seeds := slices.Compact(slices.Sorted(slices.Values(s.Gains))), slices.Compact(slices.Sorted(slices.Values(s.Rates))), cmp.Or(s.Seeds, 3)
