@@ -60,7 +60,8 @@ func (m *Model) Reduce(ctx context.Context, proof Proof, s Settings) (*Reduction
 		}
 	}
 	reduced, err := trained.Reduce(ctx, c, trained.ReduceOptions{
-		Alphabet: proof.Alphabet, Rows: tables[0], Box: tables[1], Gap: proof.Gap, Test: tables[2], Budget: proof.Budget,
+		Alphabet: proof.Alphabet, Rows: tables[0], Box: tables[1], Gap: proof.Gap,
+		Test: tables[2], Budget: proof.Budget,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", m.name(), err)
@@ -106,7 +107,8 @@ func (r *Reduction) String() string {
 	return aligned(func(w io.Writer) {
 		fmt.Fprintf(w, "layers before\t%d: %s\n", r.Before, r.ArchitectureBefore)
 		fmt.Fprintf(w, "layers after\t%d: %s\n", r.After, r.ArchitectureAfter)
-		fmt.Fprintf(w, "reason\t%s\ndomain\t%s\n", strings.ReplaceAll(r.Reason, "; on ", ";\n\ton "), r.describeDomain())
+		fmt.Fprintf(w, "reason\t%s\n", strings.ReplaceAll(r.Reason, "; on ", ";\n\ton ")) // a line for each cut
+		fmt.Fprintf(w, "domain\t%s\n", r.describeDomain())
 		if !r.Certified {
 			fmt.Fprintln(w, "certified\tno")
 			return

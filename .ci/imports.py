@@ -66,7 +66,7 @@ def check_reduction(folder: Path) -> None:
     print(f"7-24-24-24-2 became {reduction['architecture_after']}, with PyTorch's class on all 128 inputs")
 
 
-def export(network: nn.Module, example: torch.Tensor, path: Path, **options: Any) -> None:
+def export(network: nn.Module, example: torch.Tensor, path: Path, **options: Any) -> None:  # noqa: ANN401
     """Writes ONNX without the exporter's stack traces, which name the files of the machine that ran it."""
     torch.onnx.export(network.eval(), (example,), path, verbose=False, **options)
     model = onnx.load(path, load_external_data=False)
@@ -120,7 +120,7 @@ def write_pytorch(folder: Path, x: Floats) -> list[dict[str, Any]]:
 
 
 def write_scikit_learn(folder: Path, x: Floats) -> list[dict[str, Any]]:
-    def mlp(activation: str) -> Any:
+    def mlp(activation: str) -> MLPClassifier:
         return MLPClassifier((5, 4), activation=activation, max_iter=30, random_state=0)
 
     cases = []
@@ -132,7 +132,9 @@ def write_scikit_learn(folder: Path, x: Floats) -> list[dict[str, Any]]:
         estimator.fit(example, np.resize(labels, len(x)))
         onnx.save(to_onnx(estimator, example[:1], name=name, options=options), folder / f"{name}.onnx")
         p = estimator.predict_proba(example).tolist()
-        cases.append({"file": f"{name}.onnx", "activation": None, "classes": list(map(str, labels)), "probabilities": p})
+        cases.append(
+            {"file": f"{name}.onnx", "activation": None, "classes": list(map(str, labels)), "probabilities": p}
+        )
     return cases
 
 

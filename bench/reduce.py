@@ -72,7 +72,9 @@ def problems(orient: str, tables: Path, scratch: Path) -> tuple[list[Problem], l
         sequence_rule("rule-110", 7, automaton(110), scratch),
         sequence_rule("rule-30", 7, automaton(30), scratch),
         sequence_rule("parity", 6, lambda bits: bits.sum(axis=1) % 2, scratch),
-        sequence_rule("three-in-a-row", 9, lambda bits: (bits[:, :-2] & bits[:, 1:-1] & bits[:, 2:]).max(axis=1), scratch),
+        sequence_rule(
+            "three-in-a-row", 9, lambda bits: (bits[:, :-2] & bits[:, 1:-1] & bits[:, 2:]).max(axis=1), scratch
+        ),
     ]
     return finite, [table("iris", 16, "--box"), table("banknote", 16, "--box"), cubes(4, 32, "--box")]
 
@@ -112,7 +114,9 @@ def measure(orient: str, problem: Problem, activation: str, scratch: Path, flags
     deep, small, proof = scratch / "deep.safetensors", scratch / "small.safetensors", scratch / "proof.json"
     start = ["train", problem.data, "--init=random", "--seed=1", f"--activation={activation}", *problem.training]
     inputs, *_, classes = run(orient, *start, "--epochs=0")[0]["architecture"].split("-")
-    accuracy = run(orient, *start, f"--arch={inputs}{f'-{problem.width}' * 3}-{classes}", "--out", deep)[0]["train_accuracy"]
+    accuracy = run(orient, *start, f"--arch={inputs}{f'-{problem.width}' * 3}-{classes}", "--out", deep)[0][
+        "train_accuracy"
+    ]
     test = ["--test", problem.test] if problem.test else []
     result: dict[str, Any]
     result, seconds = run(orient, "sofic", "reduce", deep, *problem.domain, *test, *flags, "--out", small)

@@ -80,7 +80,8 @@ func (c *comparison) conclude(ctx context.Context) (Pair, error) {
 	case c.stopped != nil:
 		pair.Reason = "no invariant was found to differ and no conjugacy was found; " + c.stopped.Error()
 	default:
-		pair.Reason = fmt.Sprintf("the invariants agree, and no block code of width %d or less is a conjugacy; raise `max-code-width`", c.options.CodeWidth)
+		pair.Reason = fmt.Sprintf("the invariants agree, and no block code of width %d or less is a conjugacy; "+
+			"raise `max-code-width`", c.options.CodeWidth)
 	}
 	return pair, nil
 }

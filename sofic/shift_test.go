@@ -250,7 +250,9 @@ func explosive(n int) sofic.Graph {
 }
 
 func TestBudgets(t *testing.T) {
-	for flag, budget := range map[string]sofic.Budget{"`max-states`": {States: 1000}, "`timeout`": {States: 1 << 40, Time: 20 * time.Millisecond}} {
+	for flag, budget := range map[string]sofic.Budget{
+		"`max-states`": {States: 1000}, "`timeout`": {States: 1 << 40, Time: 20 * time.Millisecond},
+	} {
 		_, err := sofic.Analyze(t.Context(), explosive(60).Stack(), sofic.Options{Budget: budget})
 		if !errors.Is(err, sofic.ErrBudget) || !strings.Contains(err.Error(), flag) {
 			t.Errorf("got %v, want a refusal naming %s", err, flag)
@@ -280,7 +282,8 @@ func TestALayerPastTheBudgetLeavesTheOthers(t *testing.T) {
 		if err != nil || summary != (verify.Summary{Layers: 2, Certificates: 1, Unknown: 2}) {
 			t.Errorf("%+v: verify says %+v, %v", budget, summary, err)
 		}
-		for honest, forged := range map[string]string{`"entropy":null`: `"entropy":1`, `"natural":null`: `"natural":false`} {
+		forgeries := map[string]string{`"entropy":null`: `"entropy":1`, `"natural":null`: `"natural":false`}
+		for honest, forged := range forgeries {
 			_, err := verify.Analysis(t.Context(), []byte(strings.Replace(file, honest, forged, 1)), sofic.Budget{})
 			if err == nil {
 				t.Errorf("%s was accepted of an unknown layer", forged)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -118,7 +117,10 @@ func (r soficAnalyzeResult) nameFlags() {
 func (f *soficAnalyzeFlags) open(cmd *cobra.Command, c *console, path string) (sofic.System, error) {
 	if !isModel(path) {
 		network, err := readSoficNetwork(c, path)
-		return network, cmp.Or(err, refuseFlags(cmd, "alphabet", "a model, and the cells of a network are always -1 or 1"))
+		if err != nil {
+			return nil, err
+		}
+		return network, refuseFlags(cmd, "alphabet", "a model, and the cells of a network are always -1 or 1")
 	}
 	if f.asPrinted {
 		return nil, usagef("`as-printed` is for a cellular network, and %s is a model; leave it out", path)

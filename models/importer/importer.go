@@ -49,7 +49,8 @@ func Read(ctx context.Context, path string, options Options) (*models.Classifier
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file; give an ONNX or safetensors file", path)
 	}
-	if err := memory.Check(bytesPerByte*float64(info.Size()), "importing "+path, "use a machine with more"); err != nil {
+	err = memory.Check(bytesPerByte*float64(info.Size()), "importing "+path, "use a machine with more")
+	if err != nil {
 		return nil, err
 	}
 	data, err := os.ReadFile(path)
@@ -159,7 +160,8 @@ func (n *network) scoreEachClass(ctx context.Context) error {
 	if last.Activation == graph.Sigmoid {
 		last.Activation, n.logistic = graph.Linear, true
 		if !single {
-			progress.Warnf(ctx, "the last sigmoid was left off: the class is the same, but probabilities are now a softmax")
+			progress.Warnf(ctx, "the last sigmoid was left off: the class is the same, "+
+				"but probabilities are now a softmax")
 		}
 	}
 	if !single {
@@ -181,7 +183,8 @@ func (n *network) scoreEachClass(ctx context.Context) error {
 func names(option, what string, count int, given, stored []string, numbered func(int) string) ([]string, error) {
 	switch {
 	case given != nil && len(given) != count:
-		return nil, fmt.Errorf("the network has %d %s, and `%s` names %d; name each, in order", count, what, option, len(given))
+		return nil, fmt.Errorf("the network has %d %s, and `%s` names %d; name each, in order",
+			count, what, option, len(given))
 	case slices.Contains(given, "") || len(slices.Compact(slices.Sorted(slices.Values(given)))) < len(given):
 		return nil, setting.Errorf("`%s` has a name that is empty or repeated; give each its own", option)
 	case given != nil:

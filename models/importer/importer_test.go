@@ -53,7 +53,8 @@ func TestFilesGiveTheirMakersProbabilities(t *testing.T) {
 			Probabilities [][]float64
 		}
 	}
-	if err := json.Unmarshal(must(os.ReadFile("testdata/expected.json")), &expected); err != nil || len(expected.Cases) == 0 {
+	err := json.Unmarshal(must(os.ReadFile("testdata/expected.json")), &expected)
+	if err != nil || len(expected.Cases) == 0 {
 		t.Fatal(err)
 	}
 	for _, want := range expected.Cases {
@@ -78,7 +79,8 @@ func TestFilesGiveTheirMakersProbabilities(t *testing.T) {
 
 func TestOurOwnExportComesBack(t *testing.T) {
 	iris := must(datasets.Open(t.Context(), "../../examples/iris.csv", datasets.Options{})).Train
-	c := must(models.Random{Architecture: models.Architecture{4, 5, 3}, Activation: graph.HardTanh, Gain: 0.3}.Classifier(iris))
+	start := models.Random{Architecture: models.Architecture{4, 5, 3}, Activation: graph.HardTanh, Gain: 0.3}
+	c := must(start.Classifier(iris))
 	var file bytes.Buffer
 	if err := onnx.WriteClassifier(&file, c); err != nil {
 		t.Fatal(err)
@@ -120,7 +122,8 @@ func raw(numbers ...float32) []byte {
 }
 
 func external(location, offset string) []byte {
-	return slices.Concat(nested(13, text(1, "location"), text(2, location)), nested(13, text(1, "offset"), text(2, offset)))
+	pair := func(key, value string) []byte { return nested(13, text(1, key), text(2, value)) }
+	return slices.Concat(pair("location", location), pair("offset", offset))
 }
 
 func tensor(name string, data []byte, shape ...int64) []byte {
@@ -224,8 +227,10 @@ func TestRefusalsNameTheirCauseAndAllocateLittle(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	file := model(node("y = MatMul x w"))
-	c := must(importer.Parse(t.Context(), file, nil, importer.Options{Columns: []string{"b", "a"}, Classes: []string{"no", "yes"}}))
-	if got := fmt.Sprint(c.Schema.Inputs(), c.Schema.Classes, c.Network.Weights()); got != "[b a] [no yes] [1 3 2 4 0 0]" {
+	named := importer.Options{Columns: []string{"b", "a"}, Classes: []string{"no", "yes"}}
+	c := must(importer.Parse(t.Context(), file, nil, named))
+	got := fmt.Sprint(c.Schema.Inputs(), c.Schema.Classes, c.Network.Weights())
+	if got != "[b a] [no yes] [1 3 2 4 0 0]" {
 		t.Errorf("got %s", got)
 	}
 	for want, options := range map[string]importer.Options{

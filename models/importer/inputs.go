@@ -30,6 +30,8 @@ func (v value) rescale(c *tensor, change func(shift, scale, c float64) (float64,
 }
 
 func subtracted(shift, scale, c float64) (float64, float64) { return shift + c*scale, scale }
+func added(shift, scale, c float64) (float64, float64)      { return shift - c*scale, scale }
+func divided(shift, scale, c float64) (float64, float64)    { return shift, scale * c }
 func multiplied(shift, scale, c float64) (float64, float64) { return shift, scale / c }
 
 func subtract(n *node) (value, error) {
@@ -40,9 +42,7 @@ func subtract(n *node) (value, error) {
 	return n.in[0].rescale(n.in[1].constant, subtracted)
 }
 
-func divide(n *node) (value, error) {
-	return n.in[0].rescale(n.in[1].constant, func(shift, scale, c float64) (float64, float64) { return shift, scale * c })
-}
+func divide(n *node) (value, error) { return n.in[0].rescale(n.in[1].constant, divided) }
 
 // scaler is (x - offset) * scale.
 func scaler(n *node) (value, error) {

@@ -106,7 +106,7 @@ func (n *node) commuted() (value, *tensor) {
 func add(n *node) (value, error) {
 	v, c := n.commuted()
 	if v.stage == stageInputs {
-		return v.rescale(c, func(shift, scale, c float64) (float64, float64) { return shift - c*scale, scale })
+		return v.rescale(c, added)
 	}
 	return v.addBias(c, 1)
 }

@@ -54,13 +54,16 @@ func readSequential(ctx context.Context, data []byte, activation *graph.Activati
 		case layer.Weight.Data == nil || len(layer.Bias) != layer.Weight.Rows:
 			return nil, fmt.Errorf("module %.60q has a bias with no weight to match, so it is not Linear", name)
 		case k > 0 && layer.Weight.Cols != len(n.layers[k-1].Bias):
-			return nil, fmt.Errorf("module %.60q takes %d inputs and the one before gives %d, so they are not a plain chain; "+
+			return nil, fmt.Errorf("module %.60q takes %d inputs and the one before gives %d, "+
+				"so they are not a plain chain; "+
 				"export ONNX instead", name, layer.Weight.Cols, len(n.layers[k-1].Bias))
 		case k == len(numbers)-1:
 		case countsActivations && numbers[k+1] == number+1:
-			progress.Warnf(ctx, "module %.60q is followed at once by another Linear, so it was given no activation", name)
+			progress.Warnf(ctx, "module %.60q is followed at once by another Linear, so it was given no activation",
+				name)
 		case activation == nil:
-			return nil, setting.Errorf("safetensors do not record the activation; give `activation` relu, hardtanh, tanh or sigmoid")
+			return nil, setting.Errorf("safetensors do not record the activation; give `activation` relu, " +
+				"hardtanh, tanh or sigmoid")
 		default:
 			layer.Activation = *activation
 		}
@@ -76,7 +79,8 @@ func linearModules(tensors map[string]safetensors.View) (modules map[int]*models
 	for i, name := range slices.Sorted(maps.Keys(tensors)) {
 		t, parts := tensors[name], parameterName.FindStringSubmatch(name)
 		if parts == nil || i > 0 && parts[1] != prefix {
-			return nil, "", fmt.Errorf("tensor %.60q is not the weight or bias of a module in one numbered list; %s", name, remedy)
+			return nil, "", fmt.Errorf("tensor %.60q is not the weight or bias of a module in one numbered list; %s",
+				name, remedy)
 		}
 		prefix = parts[1]
 		stored, known := safetensorsFormats[t.DType()]

@@ -53,8 +53,9 @@ var batchSide = math.Inf(1)
 // shapeOp gives the shape of the inputs, or its first side alone.
 func shapeOp(n *node) (value, error) {
 	v := n.in[0]
-	end := n.integer("end", int64(len(v.shape)))
-	if v.stage != stageInputs || len(v.shape) < 2 || n.integer("start", 0) != 0 || end < 1 || end > int64(len(v.shape)) {
+	rank := int64(len(v.shape))
+	end := n.integer("end", rank)
+	if v.stage != stageInputs || rank < 2 || n.integer("start", 0) != 0 || end < 1 || end > rank {
 		return value{}, errMisplaced
 	}
 	return constant(sides(append([]float64{batchSide}, v.shape[1:end]...)...)), nil

@@ -72,10 +72,12 @@ func (r *reducer) descend(ctx context.Context, n *Network, whyNot string) (*Redu
 	case len(n.Layers) == 0:
 		reasons = append(reasons, "patterns of all layers at once have no separate layers to merge")
 	case r.lowest > 1:
-		reasons = append(reasons, fmt.Sprintf("no run of the %d layers can be deleted, or merged into one of radius %d "+
+		reasons = append(reasons, fmt.Sprintf("no run of the %d layers can be deleted, "+
+			"or merged into one of radius %d "+
 			"or less, without changing the map", result.After, r.maxRadius))
 	default:
-		reasons = append(reasons, fmt.Sprintf("no run of the %d layers can be deleted, or merged into one of radius %d or less, "+
+		reasons = append(reasons, fmt.Sprintf("no run of the %d layers can be deleted, "+
+			"or merged into one of radius %d or less, "+
 			"though an unrelated network might be shallower", result.After, r.maxRadius))
 	}
 	result.Reason = strings.Join(reasons, "; ")
@@ -93,12 +95,15 @@ func (r *reducer) single(ctx context.Context, n sofic.System, output *sofic.Shif
 	case !finite:
 		return nil, "the output is strictly sofic, and one layer of any radius gives a shift of finite type", nil
 	case (memory+1)/2 > r.maxRadius:
-		return nil, fmt.Sprintf("the output has a minimal forbidden word of %d cells, so one layer needs a radius of at least %d", memory+1, (memory+1)/2), nil
+		return nil, fmt.Sprintf("the output has a minimal forbidden word of %d cells, "+
+			"so one layer needs a radius of at least %d", memory+1, (memory+1)/2), nil
 	}
-	if layer, err = r.merge(ctx, n, nil, 1, n.Depth()); layer != nil || err != nil {
+	layer, err = r.merge(ctx, n, nil, 1, n.Depth())
+	if layer != nil || err != nil {
 		return layer, "", err
 	}
-	return nil, fmt.Sprintf("no single layer of radius %d or less has this output: the linear inequalities on its template have no solution", r.maxRadius), nil
+	return nil, fmt.Sprintf("no single layer of radius %d or less has this output: "+
+		"the linear inequalities on its template have no solution", r.maxRadius), nil
 }
 
 func (r *reducer) meetsGoal(ctx context.Context, n *Network) (bool, error) {
@@ -128,7 +133,8 @@ func (r *reducer) check(ctx context.Context, n *Network) error {
 	}
 	same, err := r.meetsGoal(ctx, read)
 	if err == nil && !same {
-		return errors.New("the reduced network failed its check, which is a fault in this program; please report the network")
+		return errors.New("the reduced network failed its check, which is a fault in this program; " +
+			"please report the network")
 	}
 	return err
 }

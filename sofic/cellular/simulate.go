@@ -21,11 +21,14 @@ func (s *Simulation) Err() error {
 	if s.Admissible == s.Settled {
 		return nil
 	}
-	return errors.New("a mosaic is not in the solution space, which is a fault in this program; please report the network")
+	return errors.New("a mosaic is not in the solution space, which is a fault in this program; " +
+		"please report the network")
 }
 
 // Simulate calls [Network.Settle] from several random states, and tests each mosaic with [Network.Admits].
-func (n *Network) Simulate(ctx context.Context, cells, runs int, seed uint64, budget sofic.Budget) (*Simulation, error) {
+func (n *Network) Simulate(ctx context.Context, cells, runs int, seed uint64, budget sofic.Budget) (
+	*Simulation, error,
+) {
 	ctx, cancel := budget.Start(ctx)
 	defer cancel()
 	phase := progress.Begin(ctx, "simulating", int64(runs))

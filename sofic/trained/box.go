@@ -90,10 +90,12 @@ func (s *search) prepareBox(ctx context.Context) error {
 	share := float64(covered) / samples
 	s.result.Covered = &share
 	if share < 0.5 {
-		progress.Warnf(ctx, "the original wins by %g in only %.1f%% of the box; lower `gap` to cover more", b.gap, 100*share)
+		progress.Warnf(ctx, "the original wins by %g in only %.1f%% of the box; lower `gap` to cover more",
+			b.gap, 100*share)
 	}
 	if covered == 0 {
-		s.reasons = []string{"at no sampled point do the two best scores differ by the gap, so a proof would say nothing"}
+		s.reasons = []string{"at no sampled point do the two best scores differ by the gap, " +
+			"so a proof would say nothing"}
 		return nil
 	}
 	s.prove = b.prove

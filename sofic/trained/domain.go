@@ -67,7 +67,8 @@ func digits(symbols []int, window, base int) {
 func (o ReduceOptions) domain(ctx context.Context, schema *datasets.Schema) (sofic.Domain, error) {
 	if o.Alphabet != nil {
 		if schema.Width() > schema.Features() {
-			return sofic.Domain{}, errors.New("the model has inputs that mark missing values, which no alphabet gives; " +
+			return sofic.Domain{}, errors.New("the model has inputs that mark missing values, " +
+				"which no alphabet gives; " +
 				"use `rows` or `box`")
 		}
 		_, err := countWindows(ctx, len(o.Alphabet), schema.Width(), o.Budget)
@@ -83,7 +84,8 @@ func (o ReduceOptions) domain(ctx context.Context, schema *datasets.Schema) (sof
 	}
 	rows := slices.Collect(slices.Chunk(x.Data, x.Cols))
 	if o.Rows != nil {
-		return sofic.Domain{Kind: sofic.OnRows, Rows: rows}, o.Budget.CheckWindows(ctx, len(rows), "a proof on every row")
+		err := o.Budget.CheckWindows(ctx, len(rows), "a proof on every row")
+		return sofic.Domain{Kind: sofic.OnRows, Rows: rows}, err
 	}
 	box := sofic.Domain{Kind: sofic.InBox, Low: slices.Clone(rows[0]), High: slices.Clone(rows[0])}
 	box.Gap = cmp.Or(o.Gap, DefaultGap)

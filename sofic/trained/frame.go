@@ -42,7 +42,8 @@ func (f frame) input(j int, value float64) (input, doubt float64, err error) {
 	scale := float64(f.Scale[j])
 	input = (value - float64(f.Shift[j])) / scale
 	if max(math.Abs(value), math.Abs(input)) >= float64(float32(preprocess.MaxInput)) { // where predict cuts it off
-		return 0, 0, fmt.Errorf("input %d is %g somewhere in the domain, which is too large; leave that value out", j+1, value)
+		return 0, 0, fmt.Errorf("input %d is %g somewhere in the domain, which is too large; leave that value out",
+			j+1, value)
 	}
 	return input, 0x1p-22*(math.Abs(input)+math.Abs(value)/scale) + 0x1p-126*(1+1/scale), nil
 }

@@ -38,7 +38,8 @@ func (o ReduceOptions) Check() error {
 	}
 	switch {
 	case domains != 1:
-		return setting.Errorf("this is a model, which is reduced on a domain; give exactly one of `alphabet`, `rows` and `box`")
+		return setting.Errorf("this is a model, which is reduced on a domain; give exactly one of `alphabet`, " +
+			"`rows` and `box`")
 	case o.Alphabet != nil && CheckAlphabet(o.Alphabet) != nil:
 		return setting.Errorf("`alphabet`: %v", CheckAlphabet(o.Alphabet))
 	case o.Gap == 0:

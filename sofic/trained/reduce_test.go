@@ -132,9 +132,11 @@ func reductions(t *testing.T, activation graph.Activation) []*trained.Reduction 
 		options.Test, options.Budget.Time = squares, 5*time.Minute
 		r := must(trained.Reduce(t.Context(), c, options))
 		if !r.Certified || r.Model.Network.Architecture().String() != r.ArchitectureAfter {
-			t.Fatalf("%v on %s: %s to %s, as %s", activation, r.Domain.Kind, r.ArchitectureBefore, r.ArchitectureAfter, r.Reason)
+			t.Fatalf("%v on %s: %s to %s, as %s",
+				activation, r.Domain.Kind, r.ArchitectureBefore, r.ArchitectureAfter, r.Reason)
 		}
-		before, after := must(c.Predict(t.Context(), cpu.Backend{}, squares)), must(r.Model.Predict(t.Context(), cpu.Backend{}, squares))
+		before := must(c.Predict(t.Context(), cpu.Backend{}, squares))
+		after := must(r.Model.Predict(t.Context(), cpu.Backend{}, squares))
 		if slices.Equal(before, after) != (*r.TestDisagreeing == 0) || options.Rows != nil && *r.TestDisagreement != 0 {
 			t.Errorf("%v on %s: %d rows are said to disagree", activation, r.Domain.Kind, *r.TestDisagreeing)
 		}
@@ -200,16 +202,15 @@ var forgeries = map[string]func(r *trained.Reduction, size float32){
 	},
 }
 
-// handMade returns a classifier of unscaled inputs with the given weights, and rows for it.
-func handMade(activation graph.Activation, widths models.Architecture, weights []float32, rows ...float32) (
-	*models.Classifier, *datasets.Dataset,
-) {
+// handMade returns a hard tanh classifier of unscaled inputs with the given weights, and rows for it.
+func handMade(widths models.Architecture, weights []float32, rows ...float32) (*models.Classifier, *datasets.Dataset) {
 	d := &datasets.Dataset{Classes: []string{"a", "b"}}
 	d.X = datasets.Matrix{Rows: len(rows) / widths[0], Cols: widths[0], Data: rows}
 	for j := range widths[0] {
 		d.Columns = append(d.Columns, datasets.Column{Name: fmt.Sprint("x", j)})
 	}
-	c := &models.Classifier{Schema: must(datasets.Fit(d, datasets.Raw)), Network: must(models.NewNetwork(widths, activation, 1))}
+	c := &models.Classifier{Schema: must(datasets.Fit(d, datasets.Raw))}
+	c.Network = must(models.NewNetwork(widths, graph.HardTanh, 1))
 	if err := c.Network.SetWeights(weights); err != nil {
 		log.Panic(err)
 	}
@@ -219,7 +220,7 @@ func handMade(activation graph.Activation, widths models.Architecture, weights [
 // The class is b only in a spike a millionth as wide as the box, which no random point finds.
 func TestASpikeIsNotMissed(t *testing.T) {
 	const steep = 1 << 21
-	c, ends := handMade(graph.HardTanh, models.Architecture{1, 3, 2},
+	c, ends := handMade(models.Architecture{1, 3, 2},
 		[]float32{steep, steep, 1, -0.3*steep + 2, -0.3*steep - 2, 0, 0, 0, 0, 5, -5, 0, 5, 0}, 0, 1)
 	r := must(trained.Reduce(t.Context(), c, trained.ReduceOptions{Box: ends}))
 	if r.ArchitectureAfter != "1-2-2" {
@@ -238,7 +239,7 @@ func TestASpikeIsNotMissed(t *testing.T) {
 
 // At 0.25 the second score is ahead by 2^-30, which float32 loses. At 0 they are level, and the first wins.
 func TestTiesAreDecidedExactly(t *testing.T) {
-	c, rows := handMade(graph.HardTanh, models.Architecture{1, 1, 2}, []float32{1, 0, 0, 0x1p-28, 1, 1}, 0, 0.25)
+	c, rows := handMade(models.Architecture{1, 1, 2}, []float32{1, 0, 0, 0x1p-28, 1, 1}, 0, 0.25)
 	r := must(trained.Reduce(t.Context(), c, trained.ReduceOptions{Rows: rows}))
 	_, err := verified(t, r)
 	got := must(r.Model.Predict(t.Context(), cpu.Backend{}, rows))
@@ -255,7 +256,8 @@ func TestRowsOfEveryKindOfColumn(t *testing.T) {
 		if i%4 == 0 {
 			size = ""
 		}
-		table += fmt.Sprintf("%s,%s,%d,%v\n", size, []string{"red", "blue", "green"}[i%5%3], 90240310+day, (day > 2) != (size == ""))
+		colour := []string{"red", "blue", "green"}[i%5%3]
+		table += fmt.Sprintf("%s,%s,%d,%v\n", size, colour, 90240310+day, (day > 2) != (size == ""))
 	}
 	options := datasets.Options{Stdin: strings.NewReader(table)}
 	rows := must(datasets.Open(t.Context(), "-", options)).Train
@@ -275,10 +277,10 @@ func TestRowsOfEveryKindOfColumn(t *testing.T) {
 }
 
 func TestNothingCanGo(t *testing.T) {
-	exclusiveOr, _ := handMade(graph.HardTanh, models.Architecture{2, 2, 2}, []float32{2, 2, 2, 2, 2, -2, 0, 0, 1, -1, 1, 0}, 0, 0)
+	exclusiveOr, _ := handMade(models.Architecture{2, 2, 2}, []float32{2, 2, 2, 2, 2, -2, 0, 0, 1, -1, 1, 0}, 0, 0)
 	r := must(trained.Reduce(t.Context(), exclusiveOr, trained.ReduceOptions{Alphabet: []string{"-1", "1"}}))
 	result, _ := verified(t, r)
-	if r.Certified || r.Model != nil || r.After != 2 || !strings.Contains(r.Reason, "no unit of layer 1") || !result.Unchecked {
+	if r.Certified || r.Model != nil || r.After != 2 || !strings.Contains(r.Reason, "no unit") || !result.Unchecked {
 		t.Errorf("got %+v, and verify says %+v", r, result)
 	}
 }
@@ -287,13 +289,16 @@ func TestNothingCanGo(t *testing.T) {
 func TestReducePastTheBudget(t *testing.T) {
 	squares := open("cubes:dim=2,levels=2")
 	c, unproved := fitted(squares, graph.HardTanh, 2, 12, 12, len(squares.Classes)), 0
-	for _, budget := range []sofic.Budget{{Steps: 1}, {Steps: 60}, {Windows: 1}, {Windows: 50}, {Time: 1}, {Time: 30e6}} {
+	for _, budget := range []sofic.Budget{
+		{Steps: 1}, {Steps: 60}, {Windows: 1}, {Windows: 50}, {Time: 1}, {Time: 30 * time.Millisecond},
+	} {
 		r := must(trained.Reduce(t.Context(), c, trained.ReduceOptions{Box: squares, Budget: budget}))
 		switch {
 		case r.Certified && exception(r) != nil:
 			t.Errorf("%+v: certified, with the exception %v", budget, exception(r))
 		case r.Certified:
-		case r.Model != nil || !strings.Contains(r.Reason, "unproved") || !strings.Contains(fmt.Sprint(r.Warnings), "unproved"):
+		case r.Model != nil, !strings.Contains(r.Reason, "unproved"),
+			!strings.Contains(fmt.Sprint(r.Warnings), "unproved"):
 			t.Errorf("%+v: %+v", budget, r)
 		default:
 			unproved++

@@ -95,7 +95,8 @@ func TestExactNestedCubes(t *testing.T) {
 func TestSlidingAgainstAForwardPass(t *testing.T) {
 	random, alphabet := rand.New(rand.NewPCG(1, 1)), []string{"-1", "0.5", "2"}
 	for trial := range 10 {
-		c, _ := majority(t, models.Random{Architecture: models.Architecture{3, 3, 2, 2}, Activation: piecewise[trial%2], Gain: 0.5})
+		start := models.Random{Architecture: models.Architecture{3, 3, 2, 2}, Activation: piecewise[trial%2], Gain: 0.5}
+		c, _ := majority(t, start)
 		c.Schema.Shift, c.Schema.Scale = []float32{0, 1, -0.5}, []float32{1, 2, 0.5}
 		weights := c.Network.Weights()
 		for i := range weights {
@@ -177,9 +178,13 @@ func TestSlideRefuses(t *testing.T) {
 	for _, c := range []struct {
 		model          *models.Classifier
 		alphabet, want string
-	}{{smooth, "-1 1", "`activation` hardtanh"}, {hard, "1 1.0", "twice"}, {hard, "one", "not a number"}, {hard, "", "empty"}, {hard, "1 2 3", "`max-windows`"}} {
+	}{
+		{smooth, "-1 1", "`activation` hardtanh"}, {hard, "1 1.0", "twice"}, {hard, "one", "not a number"},
+		{hard, "", "empty"}, {hard, "1 2 3", "`max-windows`"},
+	} {
 		_, err := trained.Slide(t.Context(), c.model, strings.Fields(c.alphabet), sofic.Budget{Windows: 20})
-		if !strings.Contains(fmt.Sprint(err), c.want) || errors.Is(err, sofic.ErrBudget) != (c.want == "`max-windows`") {
+		overBudget := errors.Is(err, sofic.ErrBudget)
+		if !strings.Contains(fmt.Sprint(err), c.want) || overBudget != (c.want == "`max-windows`") {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

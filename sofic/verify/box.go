@@ -117,7 +117,9 @@ func (b *boxClaim) holds(values []float64) bool {
 			continue // the class never beats its rival by the gap
 		}
 		for other := range b.after {
-			if other != class && !b.staysAhead(class, other, other) && (other == rival || !b.staysAhead(class, other, rival)) {
+			ahead := other == class || b.staysAhead(class, other, other) ||
+				other != rival && b.staysAhead(class, other, rival)
+			if !ahead {
 				return false
 			}
 		}

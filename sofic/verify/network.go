@@ -41,13 +41,15 @@ func (c *checker) readNetworkReduction(data []byte) (Result, error) {
 		return Result{}, fmt.Errorf(`"source" or "network" is not a network: %w`, err)
 	}
 	depth, shallower := len(before.alphabets), len(after.alphabets)
-	if err := cmp.Or(agree("layers_before", file.Before, depth), agree("layers_after", file.After, shallower)); err != nil {
+	err = cmp.Or(agree("layers_before", file.Before, depth), agree("layers_after", file.After, shallower))
+	if err != nil {
 		return Result{}, err
 	}
 	if !c.automaton(before.joint(depth-1, depth-1)).equal(c.automaton(after.joint(shallower-1, shallower-1))) {
 		return Result{}, errors.New("the two networks have different output shifts")
 	}
-	result := Result{Summary: Summary{Layers: depth, Certificates: 1}, Claim: "the two networks have the same output shift"}
+	result := Result{Summary: Summary{Layers: depth, Certificates: 1}}
+	result.Claim = "the two networks have the same output shift"
 	if file.Keep == "map" && (file.KeepsMap == nil || !*file.KeepsMap) {
 		return Result{}, errors.New(`"keep" is map, and "keeps_map" is not true`)
 	}

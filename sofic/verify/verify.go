@@ -94,7 +94,8 @@ func decode(data []byte, file any) error {
 		}
 		err = errors.New("something follows the result")
 	}
-	return fmt.Errorf("%w, as this is not the output of 'sofic analyze' or 'sofic reduce' with `json`: %w", errNoClaim, err)
+	return fmt.Errorf("%w, as this is not the output of 'sofic analyze' or 'sofic reduce' with `json`: %w",
+		errNoClaim, err)
 }
 
 func (c *checker) readAnalysis(data []byte) (Result, error) {
