@@ -124,7 +124,7 @@ func (m *Model) split(ctx context.Context, backend graph.Backend, d *datasets.Da
 	if err != nil {
 		return nil, err
 	}
-	for i, v := range product(dense(codes, 0, codes.Rows), metric).RawMatrix().Data {
+	for i, v := range product(dense(codes), metric).RawMatrix().Data {
 		codes.Data[i] = float32(v)
 	}
 	centres, err := kMeans(ctx, codes, k, seed)
@@ -133,7 +133,7 @@ func (m *Model) split(ctx context.Context, backend graph.Backend, d *datasets.Da
 	}
 	schema := *m.Schema
 	schema.Classes = numbered(centres.Rows)
-	layers := append(m.Encoder().Layers, nearness(dense(centres, 0, centres.Rows), metric, mean))
+	layers := append(m.Encoder().Layers, nearness(dense(centres), metric, mean))
 	return &models.Classifier{Schema: &schema, Network: &models.Network{Layers: layers}}, nil
 }
 

@@ -113,7 +113,7 @@ func TestPCAAgreesWithGonum(t *testing.T) {
 			x.Data[i] = float32(5 + random.NormFloat64()/math.Sqrt(float64(1+i%x.Cols)))
 		}
 		var pc stat.PC
-		pc.PrincipalComponents(dense(x, 0, x.Rows), nil)
+		pc.PrincipalComponents(dense(x), nil)
 		want := floats.Sum(pc.VarsTo(nil)[3:]) * float64(x.Rows-1) / float64(len(x.Data))
 		d := table(x, nil)
 		if got := must(must(PCA(t.Context(), d, 3)).MSE(t.Context(), backend, d)); math.Abs(got/want-1) > 1e-5 {

@@ -22,10 +22,8 @@ func widen(x []float32) []float64 {
 	return wide
 }
 
-// dense returns some rows of x in float64.
-func dense(x datasets.Matrix, first, rows int) *mat.Dense {
-	return mat.NewDense(rows, x.Cols, widen(x.Data[first*x.Cols:][:rows*x.Cols]))
-}
+// dense returns x in float64.
+func dense(x datasets.Matrix) *mat.Dense { return mat.NewDense(x.Rows, x.Cols, widen(x.Data)) }
 
 func product(a, b mat.Matrix) *mat.Dense {
 	var p mat.Dense

@@ -45,7 +45,7 @@ func TestSurveyAgreesWithBruteForce(t *testing.T) {
 
 func bruteCollisions(y datasets.Matrix, d *datasets.Dataset) (counts map[[2]string]int, gap float64) {
 	counts, gap = map[[2]string]int{}, math.Inf(1)
-	rows := dense(y, 0, y.Rows)
+	rows := dense(y)
 	for i, class := range d.Labels {
 		nearest := map[int32]float64{}
 		for j, label := range d.Labels {
