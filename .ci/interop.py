@@ -70,7 +70,8 @@ def scores_by_the_manual(model: Path, x: Floats) -> Floats:
     firsts = [columns.index(column) for column in schema["columns"] if column.get("marks_missing")]
     offsets = [np.nan if column.get("empty") else column.get("offset", 0.0) for column in columns]
     y = np.hstack([x - offsets, np.isnan(x[:, firsts])])
-    y = (np.where(np.isnan(y), schema["fill"], y) - schema["shift"]) / schema["scale"]
+    fill, shift, scale = (np.array(schema[key], dtype=np.float32) for key in ("fill", "shift", "scale"))
+    y = (np.where(np.isnan(y), fill, y) - shift) / scale
     for i, layer in enumerate(description["layers"]):
         z = layer["gain"] * (y @ tensors[f"layers.{i}.weight"].T + tensors[f"layers.{i}.bias"])
         y = {"linear": z, "tanh": np.tanh(z), "hardtanh": z.clip(-1, 1)}[layer["activation"]]

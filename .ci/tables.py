@@ -38,7 +38,7 @@ def make_rows() -> list[list[Cell]]:
         order = 20240312 + draw.randrange(2)
         member = draw.choice([True, False, None])
         day = draw.choice([None, *[date(2023, 1, 1) + timedelta(days=draw.randrange(365))] * 9])
-        seen = datetime(2024, 3, 25) + timedelta(minutes=draw.randrange(24 * 60))
+        seen = datetime.fromisoformat("2024-03-25") + timedelta(minutes=draw.randrange(24 * 60))
         colour = draw.choice(["red", 'the "dark, deep" blue', "grün", None])
         votes = [size is None, order % 2 == 1, member is True, day is not None and day.month > 6, seen.hour >= 12]
         rows.append([size, order, member, day, seen, colour, sum(votes) + (colour == "red") >= 3])

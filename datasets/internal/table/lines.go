@@ -33,9 +33,7 @@ func newLines(r io.Reader, charset encoding.Encoding, skip int) *lines {
 	scanner.Buffer(make([]byte, 8<<10), MaxLine+2)
 	scanned := 0 // how much of a long line is known to hold no end
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		for scanned < len(data) && data[scanned] != '\n' && data[scanned] != '\r' {
-			scanned++
-		}
+		scanned += lineLength(data[scanned:])
 		end := scanned
 		if len(data) == 0 || !atEOF && (end == len(data) || end == len(data)-1 && data[end] == '\r') {
 			return 0, nil, nil
@@ -47,6 +45,26 @@ func newLines(r io.Reader, charset encoding.Encoding, skip int) *lines {
 		return min(end+1, len(data)), data[:end], nil
 	})
 	return &lines{scanner: scanner, skip: skip}
+}
+
+// lineLength returns how many bytes come before the first end of a line, which is all of them if there is none.
+// It searches a stretch at a time, lest a file with only one kind of end be searched to its last byte for the other.
+func lineLength(data []byte) int {
+	const stretch = 512
+	for start := 0; start < len(data); start += stretch {
+		part := data[start:min(start+stretch, len(data))]
+		end := bytes.IndexByte(part, '\n')
+		if end >= 0 {
+			part = part[:end]
+		}
+		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+			end = cr
+		}
+		if end >= 0 {
+			return start + end
+		}
+	}
+	return len(data)
 }
 
 // next returns a line, valid until the following call, or io.EOF.

@@ -41,10 +41,33 @@ type splitter struct {
 
 // split returns the cells of line, taking further lines from more while a quote is open.
 func (s *splitter) split(line []byte, more *lines) ([][]byte, error) {
+	if s.delimiter != ' ' && s.cutPlain(line) {
+		return s.cells, nil
+	}
 	if s.escapes == unknownEscapes && bytes.Contains(line, []byte(`\"`)) {
 		s.findEscapes(line)
 	}
 	return s.cut(line, more)
+}
+
+// cutPlain cuts the usual line, which has no quotes, where it lies. It reports false for any other.
+func (s *splitter) cutPlain(line []byte) bool {
+	if bytes.IndexByte(line, '"') >= 0 || bytes.IndexByte(line, '\'') >= 0 {
+		return false
+	}
+	cells, start, delimiter := s.cells[:0], 0, s.delimiter
+	for i, c := range line {
+		if c != delimiter {
+			continue
+		}
+		if len(cells) == MaxColumns-1 {
+			return false
+		}
+		cells, start = append(cells, trim(line[start:i])), i+1
+	}
+	s.cells = append(cells, trim(line[start:]))
+	s.quoted = append(s.quoted[:0], make([]bool, len(s.cells))...)
+	return true
 }
 
 // findEscapes settles on quoteEscapes if they let more of a line be split.
