@@ -31,6 +31,8 @@ func (s Settings) checkMirrorStart() error {
 		return setting.Errorf("`init` %q is not random or exact", s.Init)
 	case s.Init == "exact" && s.Standardise:
 		return setting.Errorf("`init` exact keeps the scaling of its planes; drop `standardise`")
+	case s.Init == "exact" && !s.activation().Saturates():
+		return s.checkConstructible("`init` exact")
 	}
 	return s.exclude("from", "init", "arch", "activation", "beta", "standardise")
 }

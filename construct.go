@@ -21,7 +21,7 @@ func Construct(ctx context.Context, data Data, s Settings) (*Construction, error
 	if err != nil {
 		return nil, err
 	}
-	err = cmp.Or(j.exclude("from", "planes", "prune"), j.exclude("planes", "prune"))
+	err = cmp.Or(j.exclude("from", "planes", "prune"), j.exclude("planes", "prune"), j.checkConstructible("a construction"))
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,8 @@ func (s Settings) override(t *train.Settings) {
 		t.Epochs, t.MinSteps, t.Steps, t.Patience = *s.Epochs, 0, 0, 0
 	}
 	t.Steps, t.Sparse = cmp.Or(int64(s.Steps), t.Steps), word[train.Sparsity](s.Sparse)
+	t.Dropout, t.Noise = s.Dropout, s.Noise
+	t.ClassWeights, _ = train.ParseClassWeights(s.ClassWeight...) // Check has passed them
 	t.Patience = or(s.Patience, t.Patience)
 }
 

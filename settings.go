@@ -40,11 +40,11 @@ type Settings struct {
 	From        string   `help:"start from the weights of a saved <MODEL>"`
 	Arch        string   `help:"all the <WIDTHS> from input to output, such as 4-12-256-8"`
 	Layers      int      `help:"<N> layers, 3 or 4, for an exact or soft start (default 3)"`
-	Activation  string   `help:"the hidden layers' <FUNCTION>: tanh or hardtanh (default tanh)"`
+	Activation  string   `help:"the hidden layers' <FUNCTION>: tanh, hardtanh, relu or sigmoid (default tanh)"`
 	Beta        float32  `help:"<GAIN> of the hidden layers, or of exact planes (default 1, or from the margin)"`
 	Standardise bool     `help:"give each column its own scale, for columns in different units"`
 	Perturb     float64  `help:"disturb the starting weights so that each unit's input moves by about <SIZE>"`
-	Seed        *uint64  `help:"the <SEED> of the weights, the split and the order of the rows (default 1)"`
+	Seed        *uint64  `help:"the <SEED> of the weights, the split, the order of the rows, dropout and noise (default 1)"`
 
 	_         struct{} `subject:"Planes"`
 	Planes    string   `help:"take the planes from a table in <FILE>: a weight for each input, then the offset"`
@@ -64,6 +64,9 @@ type Settings struct {
 	LR          float32  `help:"learning <RATE> of every layer, before cosine decay (default by layer)"`
 	Momentum    *float64 `help:"SGD's momentum or Adam's beta1, a <FRACTION> (default 0.9)"`
 	WeightDecay *float64 `help:"<RATE> of decoupled weight decay (default by start)"`
+	Dropout     float32  `help:"drop each hidden unit with the probability <P> while training"`
+	Noise       float32  `help:"add normal noise of deviation <SIZE> to the scaled inputs while training"`
+	ClassWeight []string `help:"the <WEIGHTS> of classes in the loss: balanced, or as in A=2,B=1 (default 1 each)"`
 	Validation  *float64 `help:"<FRACTION> of the rows held out to choose the best epoch"`
 	Patience    *int     `help:"stop after <N> epochs with no better validation score"`
 

@@ -31,7 +31,10 @@ func (s Settings) Check() error {
 	if err := s.reading().Validate(); err != nil {
 		return setting.Errorf("%v", err)
 	}
+	_, err := train.ParseClassWeights(s.ClassWeight...)
 	switch {
+	case err != nil:
+		return setting.Errorf("in `class-weight`, %v", err)
 	case s.Resume && s.Checkpoint == "":
 		return setting.Errorf("`resume` needs the checkpoint's file; give it with `checkpoint`")
 	case s.TF32 && s.NoCublas:
@@ -71,12 +74,14 @@ func checkWord(name, text string) (err error) {
 		_, err = models.ParseArchitecture(text)
 	case "activation":
 		if word[graph.Activation](text) == graph.Linear {
-			err = errors.New("choose tanh or hardtanh")
+			err = errors.New("choose tanh, hardtanh, relu or sigmoid")
 		}
 	case "device":
 		if text == "" { // any other fault is found where the device is opened
 			err = errors.New("choose auto, cpu, cuda, cuda:N or tape")
 		}
+	case "class-weight":
+		_, err = train.ParseClassWeights(text)
 	case "loss":
 		err = new(graph.Loss).UnmarshalText([]byte(text))
 	case "optimizer":
@@ -100,6 +105,14 @@ func word[T any, Pointer interface {
 
 func (s Settings) activation() graph.Activation {
 	return cmp.Or(word[graph.Activation](s.Activation), graph.Tanh)
+}
+
+// checkConstructible refuses an activation that the weights of a construction would not suit.
+func (s Settings) checkConstructible(what string) error {
+	if s.activation().Saturates() {
+		return nil
+	}
+	return setting.Errorf("`activation` %s is for random weights, and %s needs tanh or hardtanh", s.Activation, what)
 }
 
 // architecture returns the checked Arch, or nil if it is not given.

@@ -32,7 +32,9 @@ func (s Settings) checkStart() error {
 		return setting.Errorf("`planes` is for `init` exact, not %s", s.Init)
 	case a != nil && s.Layers != 0 && len(a) != s.Layers+1:
 		return setting.Errorf("`arch` %v has %d layers and `layers` asks for %d; drop one of them", a, len(a)-1, s.Layers)
-	case s.Init == "random" && a == nil && s.Layers != 0:
+	case s.From == "" && (s.Init == "exact" || s.Init == "soft" || s.Planes != "") && !s.activation().Saturates():
+		return s.checkConstructible("an exact or soft start")
+	case (s.Init == "random" || !s.activation().Saturates()) && a == nil && s.Layers != 0:
 		return setting.Errorf("`layers` is for an exact or soft start; give a random one its widths with `arch`")
 	}
 	return s.exclude("from", "init", "arch", "activation", "beta")
@@ -45,7 +47,7 @@ func (s Settings) initFor(p *datasets.Problem) string {
 		return s.Init
 	case s.Planes != "":
 		return "exact"
-	case s.Arch != "":
+	case s.Arch != "" || !s.activation().Saturates():
 		return "random"
 	case p.Geometry != nil && p.Geometry.Normals.Rows > 0:
 		return "exact"

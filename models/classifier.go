@@ -55,7 +55,7 @@ func (r Random) Classifier(d *datasets.Dataset) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	network.Glorot(r.Seed)
+	network.Randomize(r.Seed)
 	if len(network.Layers) > 1 {
 		x, err := schema.Encode(d)
 		if err != nil {

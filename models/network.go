@@ -32,7 +32,7 @@ func NewNetwork(a Architecture, activation graph.Activation, gain float32) (*Net
 	if err := a.Check(); err != nil {
 		return nil, err
 	}
-	if err := checkGain(gain); err != nil {
+	if err := errors.Join(activation.Check(), checkGain(gain)); err != nil {
 		return nil, err
 	}
 	n := &Network{}
@@ -67,7 +67,7 @@ func (n *Network) Validate() error {
 		case !Finite(w.Data) || !Finite(l.Bias):
 			return fmt.Errorf("layer %d has a weight that is not a finite number", i)
 		}
-		if err := checkGain(l.Gain); err != nil {
+		if err := errors.Join(l.Activation.Check(), checkGain(l.Gain)); err != nil {
 			return fmt.Errorf("layer %d: %w", i, err)
 		}
 	}
@@ -87,10 +87,15 @@ func (n *Network) Architecture() Architecture {
 }
 
 // Model states the network as a gorgonia graph. Its Params are each layer's weight and then its bias.
-func (n *Network) Model(loss graph.Loss) *graph.Model { return n.model(loss, graph.None) }
+func (n *Network) Model(loss graph.Loss) *graph.Model { return n.model(loss, graph.None, 0) }
+
+// ModelWithDropout is [Network.Model] with [graph.Dropout] of probability p after each hidden layer.
+func (n *Network) ModelWithDropout(loss graph.Loss, p float64) *graph.Model {
+	return n.model(loss, graph.None, p)
+}
 
 // model centres the layer with the given index, if there is one.
-func (n *Network) model(loss graph.Loss, centred int) *graph.Model {
+func (n *Network) model(loss graph.Loss, centred int, dropout float64) *graph.Model {
 	layers, a := slices.Clone(n.Layers), n.Architecture()
 	m := &graph.Model{Inputs: a[0], Outputs: a[len(a)-1], Loss: loss.Mean}
 	for i := range layers {
@@ -107,6 +112,9 @@ func (n *Network) model(loss graph.Loss, centred int) *graph.Model {
 			x, err = graph.Dense(x, params[2*i], params[2*i+1], graph.Linear, 1)
 			if err == nil {
 				x, err = activate(x, l.Activation, l.Gain)
+			}
+			if err == nil && i < len(layers)-1 {
+				x, err = graph.Dropout(x, dropout)
 			}
 			if err != nil {
 				return nil, err

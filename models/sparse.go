@@ -41,7 +41,7 @@ func (n *Network) Centred() (c Centred, ok bool) {
 func (c Centred) Units() int { return len(c.Network.Layers[c.Layer].Bias) }
 
 // Model states the centred network as a gorgonia graph, with the Params of [Network.Model].
-func (c Centred) Model(loss graph.Loss) *graph.Model { return c.Network.model(loss, c.Layer) }
+func (c Centred) Model(loss graph.Loss) *graph.Model { return c.Network.model(loss, c.Layer, 0) }
 
 // Centre turns flat weights of the Network into those of the centred form, in place.
 func (c Centred) Centre(weights []float32) { c.moveBias(weights, -1) }

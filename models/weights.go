@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph"
 )
 
 // Each use of a seed draws from its own stream.
@@ -27,9 +28,49 @@ func (n *Network) Glorot(seed uint64) {
 	}
 }
 
+// Randomize draws weights that suit each layer's activation. For tanh and hard tanh they are Glorot's.
+//
+// ReLU passes half of the variance that reaches it, so its weights have the variance 2 / in, as He et al. propose.
+// Sigmoid layers start as the very function that tanh layers would, since tanh(z) = 2 sigmoid(2z) - 1.
+func (n *Network) Randomize(seed uint64) {
+	n.Glorot(seed)
+	for i, l := range n.Layers {
+		if i > 0 && n.Layers[i-1].Activation == graph.Sigmoid {
+			for unit := range l.Bias {
+				for _, w := range l.Weight.Row(unit) {
+					l.Bias[unit] -= w
+				}
+			}
+			scale(l.Weight.Data, 2)
+		}
+		switch l.Activation {
+		case graph.ReLU:
+			scale(l.Weight.Data, math.Sqrt(1+float64(l.Weight.Rows)/float64(l.Weight.Cols)))
+		case graph.Sigmoid:
+			scale(l.Weight.Data, 2)
+			scale(l.Bias, 2)
+		}
+	}
+}
+
+func scale(x []float32, factor float64) {
+	for i := range x {
+		x[i] *= float32(factor)
+	}
+}
+
 // planeLength is the length of a random plane's normal. On standardised inputs
-// its unit then turns from -1 to 1 within a third of a deviation.
-const planeLength = 6
+// a tanh or sigmoid unit then switches within a third of a deviation.
+// ReLU has no sharpness to set, and gets the length that [Network.Randomize] would give it.
+func planeLength(f graph.Activation) float64 {
+	switch f {
+	case graph.ReLU:
+		return math.Sqrt2
+	case graph.Sigmoid:
+		return 12
+	}
+	return 6
+}
 
 // scatterPlanes makes the first layer sharp planes in random directions, each
 // passing halfway between the origin and a random row of x. Glorot's soft planes
@@ -45,7 +86,7 @@ func (n *Network) scatterPlanes(x datasets.Matrix, seed uint64) {
 		}
 		first.Bias[unit] = 0
 		for j, through := range x.Row(random.IntN(x.Rows)) {
-			w := float32(planeLength * normal[j] / math.Sqrt(squares))
+			w := float32(planeLength(first.Activation) * normal[j] / math.Sqrt(squares))
 			first.Weight.Row(unit)[j] = w
 			first.Bias[unit] -= w * through / 2
 		}

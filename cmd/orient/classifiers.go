@@ -10,7 +10,7 @@ import (
 const startFlags = " init layers planes activation beta "
 
 const initHelp = "the starting WEIGHTS: exact, soft or random " +
-	"(default random with --arch, else exact if the planes are known, else soft)"
+	"(default random with --arch, relu or sigmoid, else exact if the planes are known, else soft)"
 
 func trainCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
@@ -21,7 +21,7 @@ func trainCommand(c *console) *cobra.Command {
   orient train examples/iris.csv --validation 0.2 --report iris.html`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.settings(cmd, "test arch loss"+readingFlags+startFlags+optimizerFlags+oneRunFlags+deviceFlags)
+	s := c.settings(cmd, "test arch loss class-weight"+readingFlags+startFlags+optimizerFlags+oneRunFlags+deviceFlags)
 	reword(cmd, "init", initHelp)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := orient.Train(cmd.Context(), orient.Source(args[0]), *s)
@@ -46,6 +46,7 @@ func constructCommand(c *console) *cobra.Command {
 		"out planes-out report threads"+readingFlags)
 	reword(cmd, "from", "add the rows, and any new classes, to a constructed MODEL, keeping its planes")
 	reword(cmd, "layers", "3, or 4 to collect whole regions with a second set of planes (default 3)")
+	reword(cmd, "activation", "the FUNCTION of the dense network: tanh or hardtanh (default tanh)")
 	reword(cmd, "beta", "GAIN of the planes in the dense network (default from the margin)")
 	reword(cmd, "seed", "the SEED of the search for planes (default 1)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -66,7 +67,7 @@ Without --arch it ranks construct, the soft construction and a network from rand
   orient compare cubes:dim=3,levels=1 --arch 3-8-8-4 --arch 3-3-8-4 --seeds 3 --construct`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.settings(cmd, "test folds seeds construct loss lr validation patience report"+
+	s := c.settings(cmd, "test folds seeds construct loss class-weight lr validation patience report"+
 		readingFlags+startFlags+optimizerFlags+deviceFlags)
 	reword(cmd, "init", initHelp)
 	architectures := cmd.Flags().StringArray("arch", nil, "`WIDTHS` to rank, such as 4-12-256-8; repeat it for each")

@@ -19,7 +19,7 @@ const (
 	readingFlags = " label ignore use text missing " +
 		"format delimiter decimal dates quote encoding header no-header skip sheet "
 	deviceFlags    = " device threads kernels tf32 no-cublas "
-	optimizerFlags = " epochs steps sparse batch optimizer momentum weight-decay seed "
+	optimizerFlags = " epochs steps sparse batch optimizer momentum weight-decay dropout noise seed "
 	// oneRunFlags are for the commands that train one network and keep it.
 	oneRunFlags = " from perturb lr validation patience out report metrics " +
 		"checkpoint checkpoint-every resume distributed "

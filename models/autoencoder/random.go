@@ -13,7 +13,7 @@ import (
 // DefaultGain is the gain that the paper recommends for mirroring.
 const DefaultGain = 0.5
 
-// Random describes an autoencoder with Glorot weights, whose code is its first
+// Random describes an autoencoder with random weights, whose code is its first
 // narrowest hidden layer. Its zero value is tanh at DefaultGain, with a code
 // of about the square root of the inputs.
 type Random struct {
@@ -43,7 +43,7 @@ func (r Random) Model(d *datasets.Dataset) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	network.Glorot(r.Seed)
+	network.Randomize(r.Seed)
 	hidden := a[1 : len(a)-1]
 	return &Model{Schema: schema, Network: network, CodeLayer: 1 + slices.Index(hidden, slices.Min(hidden))}, nil
 }

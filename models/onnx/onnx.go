@@ -79,6 +79,10 @@ func (b *builder) network(x string, n *models.Network) string {
 			x = b.node("Tanh", x)
 		case graph.HardTanh:
 			x = b.node("Clip", x, b.scalar(-1), b.scalar(1))
+		case graph.ReLU:
+			x = b.node("Relu", x)
+		case graph.Sigmoid:
+			x = b.node("Sigmoid", x)
 		}
 	}
 	return x

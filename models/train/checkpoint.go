@@ -63,6 +63,18 @@ func (r *run) identify(name string) {
 	if r.Sparse != SparseAuto {
 		settings["sparse"] = r.Sparse.String()
 	}
+	if data.RowWeights != nil {
+		r.identity.Data += digest(data.RowWeights)
+	}
+	if r.Dropout != 0 {
+		settings["dropout"] = fmt.Sprint(r.Dropout)
+	}
+	if r.Noise != 0 {
+		settings["noise"] = fmt.Sprint(r.Noise)
+	}
+	if r.ClassWeights.given() {
+		settings["class weights"] = r.ClassWeights.String()
+	}
 	if r.stream != nil {
 		r.identity.Data += fmt.Sprint(" of ", r.total)
 	}

@@ -161,7 +161,7 @@ func (r *run) finishEpoch(ctx context.Context) error {
 		if r.best == nil {
 			r.best = make([]float32, len(r.job.Weights))
 		}
-		if len(r.History) == 0 || e.betterThan(r.History[r.Best]) {
+		if len(r.History) == 0 || r.prefers(e, r.History[r.Best]) {
 			r.Best = len(r.History)
 			if err := r.weights(r.best); err != nil {
 				return err
@@ -173,8 +173,9 @@ func (r *run) finishEpoch(ctx context.Context) error {
 	return nil
 }
 
-func (e Epoch) betterThan(other Epoch) bool {
-	if e.ValidationAccuracy != nil && *e.ValidationAccuracy != *other.ValidationAccuracy {
+// prefers reports whether an epoch did better on the validation rows than another.
+func (r *run) prefers(e, other Epoch) bool {
+	if !r.weighted && e.ValidationAccuracy != nil && *e.ValidationAccuracy != *other.ValidationAccuracy {
 		return *e.ValidationAccuracy > *other.ValidationAccuracy
 	}
 	return *e.ValidationLoss < *other.ValidationLoss

@@ -24,11 +24,17 @@ func Network(ctx context.Context, n *models.Network, data graph.Data, validation
 func OnRows(
 	ctx context.Context, n *models.Network, d, validation *datasets.Dataset, encode Encoding, o Options,
 ) (*Result, error) {
+	return onRows(ctx, n, Task{}, d, validation, encode, o)
+}
+
+// onRows gives a task its rows, and runs it.
+func onRows(
+	ctx context.Context, n *models.Network, task Task, d, validation *datasets.Dataset, encode Encoding, o Options,
+) (*Result, error) {
 	data, err := encode(d)
 	if err != nil {
 		return nil, err
 	}
-	var task Task
 	var held graph.Data
 	if validation != nil {
 		task.Validation = validation.X.Rows
@@ -52,7 +58,14 @@ func network(ctx context.Context, n *models.Network, task Task, o Options) (*Res
 	if o.LayerRates != nil && len(o.LayerRates) != len(n.Layers) {
 		return nil, fmt.Errorf("%d rates for a network of %d layers", len(o.LayerRates), len(n.Layers))
 	}
-	task.Name, task.Model, task.Weights = fmt.Sprint(n.Architecture(), " ", o.Loss), n.Model(o.Loss), n.Weights()
+	if o.ClassWeights.given() && task.classWeights == nil {
+		return nil, errors.New("`class-weight` is for a classifier")
+	}
+	if o.Dropout != 0 && len(n.Layers) == 1 {
+		return nil, fmt.Errorf("`dropout` drops hidden units, and a %v network has none", n.Architecture())
+	}
+	task.Name, task.Weights = fmt.Sprint(n.Architecture(), " ", o.Loss), n.Weights()
+	task.Model = task.complete(n.ModelWithDropout(o.Loss, float64(o.Dropout)), o.Settings)
 	for i, l := range n.Layers {
 		task.Name += fmt.Sprintf(" %v(%g)", l.Activation, l.Gain)
 		task.Decays = append(task.Decays, 1, 0)
@@ -77,13 +90,23 @@ func Classifier(ctx context.Context, c *models.Classifier, d, validation *datase
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
+	var task Task
+	if o.ClassWeights.given() {
+		labels, err := knownLabels(c.Schema, d)
+		if err == nil {
+			task.classWeights, err = o.ClassWeights.byClass(c.Schema.Classes, labels)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	last := &c.Network.Layers[len(c.Network.Layers)-1]
 	before, off := last.Activation, float32(0)
 	last.Activation = graph.Linear
 	if o.Loss == graph.SquaredError {
 		last.Activation, off = graph.Tanh, -1
 	}
-	result, err := OnRows(ctx, c.Network, d, validation, func(rows *datasets.Dataset) (graph.Data, error) {
+	result, err := onRows(ctx, c.Network, task, d, validation, func(rows *datasets.Dataset) (graph.Data, error) {
 		data, err := labelled(c.Schema, rows)
 		data.Off = off
 		return data, err
@@ -95,16 +118,23 @@ func Classifier(ctx context.Context, c *models.Classifier, d, validation *datase
 }
 
 func labelled(schema *datasets.Schema, d *datasets.Dataset) (graph.Data, error) {
-	labels, err := schema.Labels(d)
+	labels, err := knownLabels(schema, d)
 	if err != nil {
 		return graph.Data{}, err
 	}
-	if row := slices.Index(labels, -1); row >= 0 {
-		return graph.Data{}, fmt.Errorf("%s, line %d: the model has no output for class %q; train a new one, or drop those rows",
-			d.Source, d.Line(row), d.Classes[d.Labels[row]])
-	}
 	x, err := schema.Encode(d)
 	return graph.Data{X: x.Data, Labels: labels}, err
+}
+
+// knownLabels returns the labels of d as indices into the schema's classes, which must have them all.
+func knownLabels(schema *datasets.Schema, d *datasets.Dataset) ([]int32, error) {
+	labels, err := schema.Labels(d)
+	row := slices.Index(labels, -1)
+	if err != nil || row < 0 {
+		return labels, err
+	}
+	return nil, fmt.Errorf("%s, line %d: the model has no output for class %q; train a new one, or drop those rows",
+		d.Source, d.Line(row), d.Classes[d.Labels[row]])
 }
 
 // Holdout splits off a fraction of each class of d for validation. If that

@@ -30,7 +30,12 @@ type Settings struct {
 	Steps int64
 	// Patience stops the run after so many epochs with no better validation score; 0 never does.
 	Patience int
-	Seed     uint64 // of the order of the rows
+	Seed     uint64 // of the order of the rows, and of dropout and noise
+
+	// While a network trains, each hidden unit is dropped with the probability Dropout,
+	// and each input gets normal noise with the deviation Noise.
+	Dropout, Noise float32
+	ClassWeights   ClassWeights // of a classifier
 
 	Sparse Sparsity
 	// CentredRate, unless 0, replaces the LayerRate of the layer that follows a sparse one, for as long as the
@@ -155,7 +160,7 @@ func (o *Options) check(validationRows int) error {
 	return cmp.Or(
 		setting.Check("lr", o.Rate), setting.Check("momentum", o.Momentum), setting.Check("weight-decay", o.Decay),
 		setting.Check("batch", o.Batch), setting.Check("epochs", o.Epochs),
-		setting.Check("patience", o.Patience))
+		setting.Check("patience", o.Patience), setting.Check("dropout", o.Dropout), setting.Check("noise", o.Noise))
 }
 
 func (o *Options) notice(text string) {

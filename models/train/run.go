@@ -22,13 +22,16 @@ type Task struct {
 	Data    graph.Data
 	// Validation is how many of the last rows are scored after each epoch and
 	// not trained on. With any, the run keeps the weights of the epoch with the
-	// fewest errors on them and, among those, the least loss.
+	// fewest errors on them and, among those, the least loss. If rows or classes
+	// have weights, which a count of errors ignores, the loss alone decides.
 	Validation int
 	// Rates multiply the learning rate, and Decays the weight decay, for each Param. Nil means all 1.
 	Rates, Decays []float32
 
 	stream *stream     // nil if Data is all the rows
 	sparse *sparseForm // nil if the model has none
+
+	classWeights []float32 // nil if all classes count alike
 }
 
 // Result is what a run came to.
@@ -95,6 +98,7 @@ type run struct {
 	rows, validation []int32 // of the job's Data
 	total            int64   // training rows in an epoch
 	batch            int
+	weighted         bool // whether some rows count for more than others
 	stepsPerEpoch    int64
 	steps            int64 // in the whole schedule
 	identity         identity
@@ -126,6 +130,7 @@ func newRun(task Task, o Options) (*run, error) {
 		o.Backend = cpu.Backend{}
 	}
 	job := graph.Job{Model: task.Model, Weights: task.Weights, Data: task.Data, Optimizer: graph.NewOptimizer(o.Method)}
+	job.Seed = o.Seed
 	job.Optimizer.Beta1, job.Optimizer.Rates, job.Optimizer.Decays = o.Momentum, task.Rates, task.Decays
 	if err := job.Check(); err != nil {
 		return nil, err
@@ -146,6 +151,7 @@ func newRun(task Task, o Options) (*run, error) {
 		all[i] = int32(i)
 	}
 	r := &run{Options: o, job: job, sample: job.Data, stream: task.stream, sparse: task.sparse}
+	r.weighted = task.weighted()
 	r.rows, r.validation, r.total, r.batch = all[:rows], all[rows:], int64(rows), job.Batch
 	if r.stream != nil {
 		r.total = r.stream.Rows()

@@ -8,6 +8,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 )
 
@@ -61,11 +62,14 @@ func (t *Task) offerSparse(n *models.Network, s Settings) error {
 		return fmt.Errorf("`sparse` on needs two hidden layers in a row of tanh or hardtanh, and this %v network has none",
 			n.Architecture())
 	}
-	if !ok || s.Sparse == SparseOff {
+	if s.Dropout != 0 && s.Sparse == SparseOn { // a dropped unit gives 0, which is not the -1 of a silent one
+		return setting.Errorf("`sparse` on and `dropout` cannot be given together; drop one of them")
+	}
+	if !ok || s.Sparse == SparseOff || s.Dropout != 0 {
 		return nil
 	}
 	x := datasets.Matrix{Rows: len(t.Data.X) / t.Model.Inputs, Cols: t.Model.Inputs, Data: t.Data.X}
-	t.sparse = &sparseForm{Centred: centred, model: centred.Model(s.Loss), rates: slices.Clone(t.Rates)}
+	t.sparse = &sparseForm{Centred: centred, model: t.complete(centred.Model(s.Loss), s), rates: slices.Clone(t.Rates)}
 	if t.Rates != nil && s.CentredRate > 0 {
 		next := 2 * (centred.Layer + 1)
 		t.sparse.rates[next], t.sparse.rates[next+1] = s.CentredRate, s.CentredRate
