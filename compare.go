@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/compare"
@@ -73,7 +74,7 @@ func (j *job) candidates(architectures []string) (all []Settings, _ error) {
 	if err := j.checkStart(); err != nil {
 		return nil, err
 	}
-	if j.Init != "" {
+	if j.Init != "" || !j.activation().Saturates() {
 		return []Settings{j.Settings}, nil
 	}
 	soft, random := j.Settings, j.Settings
@@ -106,6 +107,9 @@ func (j *job) entries(ctx context.Context, p *datasets.Problem, candidates []Set
 		return entries, nil
 	}
 	exact, err := j.exactOnPlanes(ctx, p)
+	if !exact.Activation.Saturates() { // it was chosen for the trained networks
+		exact.Activation = graph.Tanh
+	}
 	return append(entries, compare.Constructed(exact)), err
 }
 

@@ -80,8 +80,6 @@ func checkWord(name, text string) (err error) {
 		if text == "" { // any other fault is found where the device is opened
 			err = errors.New("choose auto, cpu, cuda, cuda:N or tape")
 		}
-	case "class-weight":
-		_, err = train.ParseClassWeights(text)
 	case "loss":
 		err = new(graph.Loss).UnmarshalText([]byte(text))
 	case "optimizer":

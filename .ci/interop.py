@@ -74,7 +74,13 @@ def scores_by_the_manual(model: Path, x: Floats) -> Floats:
     y = (np.where(np.isnan(y), fill, y) - shift) / scale
     for i, layer in enumerate(description["layers"]):
         z = layer["gain"] * (y @ tensors[f"layers.{i}.weight"].T + tensors[f"layers.{i}.bias"])
-        y = {"linear": z, "tanh": np.tanh(z), "hardtanh": z.clip(-1, 1)}[layer["activation"]]
+        y = {
+            "linear": z,
+            "tanh": np.tanh(z),
+            "hardtanh": z.clip(-1, 1),
+            "relu": z.clip(0),
+            "sigmoid": (1 + np.tanh(z / 2)) / 2,
+        }[layer["activation"]]
     return np.asarray(y, dtype=np.float32)
 
 
@@ -130,6 +136,8 @@ def main() -> None:
 
         check_classifier(model, iris, iris)
         check_classifier(model, iris, iris, "--arch=4-9-7-3", "--activation=hardtanh", "--beta=0.5", "--loss=mse")
+        check_classifier(model, iris, iris, "--activation=relu", "--dropout=0.2", "--steps=300")
+        check_classifier(model, iris, iris, "--activation=sigmoid", "--beta=0.5", "--noise=0.1", "--steps=300")
         check_classifier(model, cubes, "cubes:samples=2", "--epochs=0")
         check_encodings(model, folder / "encodings.csv")
         check_autoencoder(model, iris)

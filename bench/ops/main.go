@@ -1,7 +1,7 @@
 // Command ops times one network, 16-128-128-26, written in orient's ops and in gorgonia's own, and with other
 // activations. Given another build of the orient command, it also times the paper's networks on both builds.
 //
-// The contenders take turns, and each keeps its best turn, so a busy moment on the machine favours none.
+// The contenders take turns, and a ratio is the median over the turns, so a busy moment favours none.
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	G "gorgonia.org/gorgonia"
 
 	"github.com/orient/orient"
@@ -86,7 +87,7 @@ func compareForms() error {
 		name   string
 		job    graph.Job
 		engine graph.Engine
-		best   float64
+		speeds []float64
 	}{
 		{name: "tanh, our ops", job: ours()},
 		{name: "tanh, stock ops", job: stock(G.Tanh)},
@@ -113,26 +114,32 @@ func compareForms() error {
 			if err := form.engine.Train(rows, rates); err != nil {
 				return err
 			}
-			forms[i].best = max(form.best, float64(len(rows))/time.Since(began).Seconds())
+			forms[i].speeds = append(form.speeds, float64(len(rows))/time.Since(began).Seconds())
 		}
 	}
 	for _, form := range forms {
-		fmt.Printf("%-18s %9.0f samples/s  %.2f\n", form.name, form.best, form.best/forms[0].best)
+		report(form.name, form.speeds, forms[0].speeds, forms[0].name)
 	}
 	return nil
 }
 
+func report(name string, speeds, reference []float64, referenceName string) {
+	median := func(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
+	ratios := floats.DivTo(make([]float64, len(speeds)), speeds, reference)
+	fmt.Printf("%-18s %9.0f samples/s  %.2f of %s\n", name, median(speeds), median(ratios), referenceName)
+}
+
 func compareBuilds() error {
 	for _, architecture := range []string{"4-12-256-8", "4-12-50-50-8", "6-18-4096-32"} {
-		var best [2]float64
-		for turn := range 12 {
+		var speeds [2][]float64
+		for turn := range 14 {
 			speed, err := bench([]string{*against, *current}[turn%2], architecture)
 			if err != nil {
 				return err
 			}
-			best[turn%2] = max(best[turn%2], speed)
+			speeds[turn%2] = append(speeds[turn%2], speed)
 		}
-		fmt.Printf("%-18s %9.0f samples/s  %.2f of %s\n", architecture, best[1], best[1]/best[0], *against)
+		report(architecture, speeds[1], speeds[0], *against)
 	}
 	return nil
 }

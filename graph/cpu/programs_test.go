@@ -1,8 +1,11 @@
 package cpu
 
 import (
+	"errors"
 	"fmt"
 	"testing"
+
+	"gorgonia.org/gorgonia"
 
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/conformance"
@@ -47,5 +50,22 @@ func TestRandomGraphs(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestProgramsRunBesideSparseSteps(t *testing.T) {
+	job := conformance.SparseCases()[2].Job()
+	forward := job.Model.Forward
+	job.Model.Loss = graph.CrossEntropy.Weighted([]float32{1, 3, 0.5})
+	job.Model.Forward = func(x *gorgonia.Node, params []*gorgonia.Node) (*gorgonia.Node, error) {
+		return forward(gorgonia.Must(graph.AddNoise(x, 0.1)), params)
+	}
+	got, first := conformance.Observe(Backend{}, job)
+	want, second := conformance.Observe(graph.Tape{}, job)
+	if err := errors.Join(first, second); err != nil {
+		t.Fatal(err)
+	}
+	if err := got.Compare(want, conformance.Tolerance); err != nil {
+		t.Error(err)
 	}
 }
