@@ -17,7 +17,8 @@ type Backend interface {
 // Its sums have a fixed order, so the same calls give the same bits, however
 // the steps are divided among calls. It is not safe for concurrent use.
 //
-// Rows are indices into the Job's Data.
+// Rows are indices into the Job's Data. Dropout and noise act in Train and
+// Gradient, and not in Score and Predict; see [Training].
 type Engine interface {
 	// Train takes one step for each learning rate, on the next Batch of rows;
 	// the last batch may be short. It returns when the steps are done.

@@ -12,8 +12,8 @@ import (
 
 // machine is an Expression compiled for gorgonia's tape machine.
 //
-// That machine lets an op overwrite an operand that it thinks is no longer needed, and does not see that a reshaped
-// or sliced tensor shares its memory. So it runs a copy of the graph, in which every op is guarded.
+// Stock ops overwrite their operands, drop axes of length 1 that their nodes' shapes still have, and then panic on
+// such tensors. So the machine runs a copy of the graph, in which every op is guarded.
 type machine struct {
 	*Expression
 	vm     gorgonia.VM
@@ -163,7 +163,6 @@ func (g guarded) Do(values ...gorgonia.Value) (result gorgonia.Value, err error)
 	if err != nil || result.Dtype() != tensor.Float32 {
 		return result, err
 	}
-	// Stock ops return views, and drop axes of length 1.
 	numbers, err := elements[float32](result)
 	if err != nil || len(numbers) != max(g.node.Shape().TotalSize(), 1) {
 		return result, err

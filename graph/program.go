@@ -66,7 +66,7 @@ const (
 )
 
 // The functions of register A, and then of A and B. They follow IEEE 754 for
-// NaN and the infinities, and are good to about 1e-6.
+// NaN and the infinities, and are good to about 1e-6: sine and cosine for angles up to 1e5.
 const (
 	OpExp Opcode = OpBatchRows + 1 + iota
 	OpLog

@@ -316,3 +316,18 @@ func TestEveryActivationRunsAsItIsDefined(t *testing.T) {
 		}
 	}
 }
+
+// faulty is an op of a user's own that panics.
+type faulty struct{ G.Iop }
+
+func (faulty) Do(...G.Value) (G.Value, error) { panic("a fault") }
+
+func TestAPanicInAnOpIsAnError(t *testing.T) {
+	model := after(2, func(x node) node { return must(G.ApplyOp(faulty{}, x)) })
+	engine, err := graph.Tape{}.Open(graph.Job{Model: model, Weights: make([]float32, 2)})
+	ok(t, err)
+	err = engine.Predict(make([]float32, 2), make([]float32, 2))
+	if err == nil || !strings.Contains(err.Error(), "a fault") {
+		t.Errorf("got %v", err)
+	}
+}
