@@ -102,7 +102,7 @@ func (m *machine) run(weights, x, targets []float32, o occasion) (evaluation, er
 		case given[n] != nil:
 			value = valueLike(n, given[n])
 		case value == nil && n.Value() == nil:
-			return evaluation{}, fmt.Errorf("the graph's input %q has no value; make it a Param or give it one", n.Name())
+			return evaluation{}, fmt.Errorf("the input %q has no value; make it a Param or give it one", n.Name())
 		case value == nil:
 			value = n.Value()
 		}

@@ -25,7 +25,8 @@ func supplied(like node, name string, shape ...int) node {
 	if len(shape) == 0 {
 		return gorgonia.NewScalar(like.Graph(), like.Dtype(), gorgonia.WithName(name))
 	}
-	return gorgonia.NewTensor(like.Graph(), like.Dtype(), len(shape), gorgonia.WithShape(shape...), gorgonia.WithName(name))
+	return gorgonia.NewTensor(like.Graph(), like.Dtype(), len(shape),
+		gorgonia.WithShape(shape...), gorgonia.WithName(name))
 }
 
 // Training returns a scalar in x's graph that is 1 while an engine trains, and 0 while it scores or predicts.

@@ -36,7 +36,8 @@ func TestDropoutDependsOnTheSeedTheStepAndTheRow(t *testing.T) {
 		engine := open(t, backend, model, x, 1)
 		first := factors(t, engine, 0)
 		if slices.Min(first) != 0 || slices.Max(first) != 1.25 || math.Abs(stat.Mean(first, nil)-1) > 0.03 {
-			t.Errorf("%s: the factors go up to %g, with a mean of %g", backend.Name(), slices.Max(first), stat.Mean(first, nil))
+			t.Errorf("%s: the factors go up to %g, with a mean of %g",
+				backend.Name(), slices.Max(first), stat.Mean(first, nil))
 		}
 		if !slices.Equal(first, factors(t, open(t, graph.Tape{}, model, x, 1), 0)) {
 			t.Errorf("%s: another engine drew another mask", backend.Name())

@@ -24,7 +24,7 @@ func (w *walker) lowering(name string) func(node) term {
 		return w.maxAlong
 	case "sizeOp":
 		return w.size
-	case "repeatOp", "reshapeOp", "transposeOp", "Iop":
+	case "repeatOp", "reshapeOp", "transposeOp":
 		return w.rearranged
 	case "sliceOp", "sliceIncrOp":
 		return w.slice

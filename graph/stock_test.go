@@ -263,6 +263,11 @@ func TestWhatCannotLowerIsNamedAndTrainsOnTheTape(t *testing.T) {
 		`op "A × B`: after(4, func(x node) node { // each row attends to all
 			return must(G.Mul(must(G.Mul(x, must(G.Transpose(x)))), must(G.Tanh(x))))
 		}),
+		"batchnorm": after(4, func(x node) node {
+			scale := fixed(x, 1, 4)
+			y, _, _, _, err := G.BatchNorm(x, scale, scale, 0.9, 1e-5)
+			return must(G.Add(must(y, err), x))
+		}),
 		"differs from row to row": after(4, func(x node) node { return must(G.Add(x, fixed(x, x.Shape()...))) }),
 		"changes with the number of rows": after(4, func(x node) node {
 			return must(G.Add(x, graph.Constant(x, math.Sqrt(float64(x.Shape()[0])))))
@@ -270,8 +275,8 @@ func TestWhatCannotLowerIsNamedAndTrainsOnTheTape(t *testing.T) {
 	} {
 		x, rows, notice := []float32{1, 2, 3, 4, 0, -1, 1, 0, 1, 1, 0, 2}, []int32{0, 1, 2}, ""
 		job := graph.Job{
-			Model: model, Weights: make([]float32, model.Size()), Data: graph.Data{X: x, Targets: make([]float32, len(x))},
-			Batch: 3, Optimizer: graph.NewOptimizer(graph.Adam),
+			Model: model, Weights: make([]float32, model.Size()), Batch: 3, Optimizer: graph.NewOptimizer(graph.Adam),
+			Data: graph.Data{X: x, Targets: make([]float32, len(x))},
 		}
 		engine, device, err := graph.Open(cpu.Backend{}, job, func(text string) { notice = text })
 		ok(t, err)
@@ -330,4 +335,15 @@ func TestAPanicInAnOpIsAnError(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "a fault") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestTheTapeMachineRunsAModelsOwnRead(t *testing.T) {
+	var seen G.Value
+	model := after(2, func(x node) node {
+		G.Read(must(G.Neg(x)), &seen)
+		return x
+	})
+	x := []float32{1, 2, 3, 4}
+	predict(t, open(t, graph.Tape{}, model, x, 0), x)
+	ok(t, conformance.Close("read", seen.Data().([]float32), []float32{-1, -2, -3, -4}, 0))
 }

@@ -33,14 +33,24 @@ func (Tape) Open(job Job) (Engine, error) {
 		return nil, err
 	}
 	t := &tapeEngine{job: job, machines: map[machineKey]*machine{}}
-	if plan, err := Compile(job.Model); err == nil {
-		t.sparse = plan.Sparse
-	}
 	t.state = State{Weights: slices.Clone(job.Weights), M: make([]float32, size), V: make([]float32, size)}
-	if _, err := t.machine(max(job.Batch, 1), job.Batch > 0); err != nil {
+	m, err := t.machine(max(job.Batch, 1), job.Batch > 0)
+	if err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(m.Graph.AllNodes(), isCentred) {
+		return t, nil
+	}
+	plan, err := Compile(job.Model)
+	if err == nil { // otherwise the layer is not one that is skipped
+		t.sparse = plan.Sparse
+	}
 	return t, nil
+}
+
+func isCentred(n node) bool {
+	o, _ := n.Op().(op)
+	return o.centred
 }
 
 type tapeEngine struct {

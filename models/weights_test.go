@@ -2,6 +2,7 @@ package models_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,14 +33,15 @@ func randomOutputs(t *testing.T, a models.Architecture, f graph.Activation) []fl
 
 func TestASigmoidNetworkStartsAsTheTanhNetwork(t *testing.T) {
 	a := models.Architecture{5, 20, 30, 3}
-	if err := conformance.Close("y", randomOutputs(t, a, graph.Sigmoid), randomOutputs(t, a, graph.Tanh), 1e-5); err != nil {
+	got, want := randomOutputs(t, a, graph.Sigmoid), randomOutputs(t, a, graph.Tanh)
+	if err := conformance.Close("y", got, want, 1e-5); err != nil {
 		t.Error(err)
 	}
 }
 
 // From Glorot's weights, eight layers would leave 1/256 of it.
 func TestADeepReLUNetworkKeepsTheVarianceOfItsInputs(t *testing.T) {
-	y, variance := randomOutputs(t, models.Architecture{256, 256, 256, 256, 256, 256, 256, 256, 256, 256}, graph.ReLU), 0.0
+	y, variance := randomOutputs(t, slices.Repeat(models.Architecture{256}, 10), graph.ReLU), 0.0
 	for _, v := range y {
 		variance += float64(v*v) / float64(len(y))
 	}

@@ -52,8 +52,9 @@ type (
 var must = G.Must
 
 func ours() graph.Job {
-	widths := []int{16, 128, 128, 26}
-	return conformance.Case{Widths: widths, Activation: graph.Tanh, Gain: 1, Batch: *batch, Wiring: conformance.Chain}.Job()
+	return conformance.Case{
+		Widths: []int{16, 128, 128, 26}, Activation: graph.Tanh, Gain: 1, Batch: *batch, Wiring: conformance.Chain,
+	}.Job()
 }
 
 // stock is the same network and loss in gorgonia's ops alone, with weights of shape in x out as its users have them.

@@ -18,7 +18,9 @@ import (
 
 var model = &graph.Model{
 	Inputs: 2, Outputs: 2,
-	Params: []graph.Param{{Name: "W", Rows: 2, Cols: 32}, {Name: "b", Rows: 1, Cols: 32}, {Name: "V", Rows: 32, Cols: 2}},
+	Params: []graph.Param{
+		{Name: "W", Rows: 2, Cols: 32}, {Name: "b", Rows: 1, Cols: 32}, {Name: "V", Rows: 32, Cols: 2},
+	},
 	Forward: func(x *G.Node, p []*G.Node) (*G.Node, error) {
 		hidden := G.Must(G.Mish(G.Must(G.BroadcastAdd(G.Must(G.Mul(x, p[0])), p[1], nil, []byte{0}))))
 		return G.SoftMax(G.Must(G.Mul(G.Must(G.Dropout(hidden, 0.1)), p[2])))

@@ -101,7 +101,7 @@ func lossInFloat64(t *testing.T, job graph.Job) func(weights []float64) float64 
 	}
 }
 
-// supplyFirstStep sets the inputs that an engine supplies, as they are for the first rows in the first step of training.
+// supplyFirstStep sets the inputs that an engine supplies, as for the first rows in the first step of training.
 func supplyFirstStep(t *testing.T, e *graph.Expression, job graph.Job) {
 	for _, n := range e.Graph.AllNodes() {
 		var stream uint32

@@ -39,7 +39,8 @@ func firstStep(backend graph.Backend, job graph.Job) (Observation, error) {
 	predicting := engine.Predict(outputs, job.Data.X[:job.Batch*job.Model.Inputs])
 	training := engine.Gradient(gradient, rows, job.Batch+3)
 	loss, totalling := engine.Loss()
-	tensors := []tensor{{"outputs", outputs}, {"gradient", gradient}, {"losses", []float32{float32(score.Loss), float32(loss)}}}
+	losses := []float32{float32(score.Loss), float32(loss)}
+	tensors := []tensor{{"outputs", outputs}, {"gradient", gradient}, {"losses", losses}}
 	return Observation{tensors: tensors}, errors.Join(scoring, predicting, training, totalling, engine.Close())
 }
 
@@ -57,7 +58,8 @@ func randomGraph(seed uint64) Graph {
 		x = n.dense(x, randomWidth(r.random))
 		for range 2 + r.random.IntN(7) {
 			r.earlier = append(r.earlier, x)
-			x = pick(r.random, r.function, r.function, r.combination, r.combination, r.alongRow, r.layer, r.rearrangement)(x)
+			x = pick(r.random,
+				r.function, r.function, r.combination, r.combination, r.alongRow, r.layer, r.rearrangement)(x)
 		}
 		return x
 	}

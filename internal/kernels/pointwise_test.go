@@ -52,7 +52,8 @@ func TestFunctionsOverTheirWholeRange(t *testing.T) {
 	y := make([]float32, len(x))
 	for _, k := range Available() {
 		for f, exact := range map[Function]func(float64) float64{
-			Exp: math.Exp, Log: math.Log, Tanh: math.Tanh, Sqrt: math.Sqrt, Floor: math.Floor, Sin: math.Sin, Cos: math.Cos,
+			Exp: math.Exp, Log: math.Log, Tanh: math.Tanh, Sqrt: math.Sqrt,
+			Floor: math.Floor, Sin: math.Sin, Cos: math.Cos,
 		} {
 			k.Pointwise(f, y, x, x, Lanes)
 			for i := range x {

@@ -3,6 +3,7 @@ package train_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -53,7 +54,7 @@ func TestDropoutAndNoiseIgnoreThreadsRanksAndResuming(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, stopped := resume(ctx, func(o *train.Options) { o.OnProgress = func(train.Progress) { cancel() } })
 	_, refused := resume(t.Context(), func(o *train.Options) { o.Dropout = 0.3 })
-	if !errors.Is(stopped, context.Canceled) || refused == nil || !strings.Contains(refused.Error(), "dropout 0.1, not 0.3") {
+	if !errors.Is(stopped, context.Canceled) || !strings.Contains(fmt.Sprint(refused), "dropout 0.1, not 0.3") {
 		t.Fatalf("stopped with %v, and refused with %v", stopped, refused)
 	}
 	got := must(resume(t.Context(), func(o *train.Options) { o.Backend = cpu.Backend{Threads: 3} }))
@@ -77,7 +78,8 @@ func TestSparseStepsTakeNoiseAndWeightsButNotDropout(t *testing.T) {
 func TestWeightsMoveTheBoundaryToWhereBayesPutsIt(t *testing.T) {
 	const rows = 20000 // nine of class a for each of class b
 	random := rand.New(rand.NewPCG(1, 1))
-	d := &datasets.Dataset{Columns: []datasets.Column{{Name: "x"}}, X: datasets.NewMatrix(rows, 1), Classes: []string{"a", "b"}}
+	d := &datasets.Dataset{Columns: []datasets.Column{{Name: "x"}}, X: datasets.NewMatrix(rows, 1)}
+	d.Classes = []string{"a", "b"}
 	var rowWeights []float32
 	for row := range rows {
 		label := int32(row % 10 / 9)
@@ -85,14 +87,18 @@ func TestWeightsMoveTheBoundaryToWhereBayesPutsIt(t *testing.T) {
 		d.Labels, rowWeights = append(d.Labels, label), append(rowWeights, float32(1+2*label))
 	}
 	const log3 = 1.0986
-	for weights, want := range map[string]float32{"a=1": log3, "balanced": 0, "b=3": log3 / 2, "balanced,a=3": log3 / 2, "": log3 / 2} {
+	for weights, want := range map[string]float32{
+		"a=1": log3, "balanced": 0, "b=3": log3 / 2, "balanced,a=3": log3 / 2,
+		"": log3 / 2, // by the weights of the rows
+	} {
 		c := &models.Classifier{
 			Schema:  must(datasets.Fit(d, datasets.Raw)),
 			Network: must(models.NewNetwork(models.Architecture{1, 2}, graph.Linear, 1)),
 		}
 		o := train.Options{Settings: train.Settings{Rate: 0.05, Momentum: 0.9, Batch: 500, Epochs: 15}}
 		if weights == "" {
-			must(train.Network(t.Context(), c.Network, graph.Data{X: d.X.Data, Labels: d.Labels, RowWeights: rowWeights}, 0, o))
+			data := graph.Data{X: d.X.Data, Labels: d.Labels, RowWeights: rowWeights}
+			must(train.Network(t.Context(), c.Network, data, 0, o))
 		} else {
 			o.ClassWeights = must(train.ParseClassWeights(strings.Split(weights, ",")...))
 			must(train.Classifier(t.Context(), c, d, nil, o))
