@@ -15,6 +15,9 @@ import (
 // This file holds what Evaluate and Predict do with an autoencoder.
 
 func (j *job) evaluateMirror(ctx context.Context, m *Model, data Data) (*Evaluation, error) {
+	if j.Importance || j.Report != "" {
+		return nil, fmt.Errorf("%s is an autoencoder, and `importance` and `report` are for a classifier here", m.name())
+	}
 	rows, err := j.prepareToApply(ctx, m, data, j.sampling())
 	if err != nil {
 		return nil, err
@@ -54,7 +57,10 @@ func (j *job) predictErrors(ctx context.Context, m *Model, data Data) (*Predicti
 	if j.Explain {
 		return nil, fmt.Errorf("%s is an autoencoder, which has no classes to explain; drop `explain`", m.name())
 	}
-	rows, err := j.prepareToApply(ctx, m, data, j.reading())
+	if j.Probabilities {
+		return nil, fmt.Errorf("%s is an autoencoder, which has no classes; drop `probabilities`", m.name())
+	}
+	rows, err := j.prepareToPredict(ctx, m, data)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +68,7 @@ func (j *job) predictErrors(ctx context.Context, m *Model, data Data) (*Predicti
 	if err != nil {
 		return nil, err
 	}
-	r := &Prediction{Errors: make([]float64, len(found)), WorstColumns: make([]string, len(found))}
+	r := &Prediction{Errors: make([]float64, len(found)), WorstColumns: make([]string, len(found)), Kept: rows.Kept}
 	for row, e := range found {
 		r.Errors[row] = e.MSE
 		if e.Worst >= 0 {
@@ -75,9 +81,10 @@ func (j *job) predictErrors(ctx context.Context, m *Model, data Data) (*Predicti
 
 func (r *Prediction) writeErrors(out io.Writer) error {
 	w := csv.NewWriter(out)
-	_ = w.Write([]string{"error", "worst_column"}) // Error reports any failure
+	_ = w.Write(r.withKeptNames([]string{"error", "worst_column"})) // Error reports any failure
 	for row, e := range r.Errors {
-		_ = w.Write([]string{strconv.FormatFloat(e, 'g', -1, 64), datasets.SafeCell(r.WorstColumns[row])})
+		record := []string{strconv.FormatFloat(e, 'g', -1, 64), datasets.SafeCell(r.WorstColumns[row])}
+		_ = w.Write(r.withKeptCells(record, row))
 	}
 	w.Flush()
 	return w.Error()

@@ -25,7 +25,7 @@ func Construct(ctx context.Context, data Data, s Settings) (*Construction, error
 	if err != nil {
 		return nil, err
 	}
-	if err := j.checkOutputs(data, "out", "planes-out", "report"); err != nil {
+	if err := cmp.Or(j.checkImportance(), j.checkOutputs(data, "out", "planes-out", "report")); err != nil {
 		return nil, err
 	}
 	p, built, err := j.constructOrExtend(ctx, data)

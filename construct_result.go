@@ -132,7 +132,7 @@ func (j *job) reportConstruction(
 			"Groups of equal rows that differ in class: %d.",
 			len(built.Wrong), lineList(p.Train, built.Wrong), len(built.Conflicts)))
 	}
-	if err := j.addConfusion(ctx, page, r.Model, p.Train, p.Test); err != nil {
+	if err := j.addAccount(ctx, page, r.Model, p.Train, p.Test); err != nil {
 		return err
 	}
 	counts := report.Series{Name: "clusters"}

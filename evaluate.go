@@ -7,7 +7,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/internal/report"
 	"github.com/orient/orient/models"
 )
 
@@ -16,8 +18,10 @@ const maxConfusion = 4096
 
 // Evaluation is the result of [Model.Evaluate].
 type Evaluation struct {
-	Rows          int          `json:"rows"`
-	Accuracy      float64      `json:"accuracy"`
+	Rows     int     `json:"rows"`
+	Accuracy float64 `json:"accuracy"`
+	Measures
+	Importance    []Importance `json:"importance"`        // under Importance
 	Unowned       *int         `json:"unowned,omitempty"` // as in a Prediction
 	UnknownLabels int          `json:"unknown_labels"`    // rows of classes that the model lacks, which count as wrong
 	Classes       []string     `json:"classes"`
@@ -49,6 +53,9 @@ func (m *Model) Evaluate(ctx context.Context, data Data, s Settings) (*Evaluatio
 		return nil, fmt.Errorf("%s is a hierarchy, whose groups are not classes; hierarchy `test` gives its purity",
 			m.name())
 	}
+	if err := j.checkOutputs(data, "report"); err != nil {
+		return nil, err
+	}
 	all, err := j.prepareToApply(ctx, m, data, j.sampling())
 	if err != nil {
 		return nil, err
@@ -61,24 +68,39 @@ func (m *Model) Evaluate(ctx context.Context, data Data, s Settings) (*Evaluatio
 	if rows.X.Rows < all.X.Rows {
 		progress.Notef(ctx, "%s: left out %d rows that have no label", rows.Source, all.X.Rows-rows.X.Rows)
 	}
-	labels, err := m.Schema().Labels(rows)
-	if err != nil {
-		return nil, err
-	}
+	return j.evaluate(ctx, m, rows)
+}
+
+func (j *job) evaluate(ctx context.Context, m *Model, rows *datasets.Dataset) (*Evaluation, error) {
 	began := time.Now()
-	predicted, unowned, err := j.classify(ctx, m, rows)
+	a, unowned, err := j.ask(ctx, m, rows)
 	if err != nil {
 		return nil, err
 	}
 	seconds := max(time.Since(began).Seconds(), 1e-9)
-	noteUnowned(ctx, unowned, len(labels))
-
-	r := score(m.Schema().Classes, labels, predicted)
+	noteUnowned(ctx, unowned, len(a.labels))
+	if err := j.askProbabilities(ctx, m, rows, &a); err != nil {
+		return nil, err
+	}
+	r := score(a.classes, a.labels, a.predicted)
+	r.Unowned, r.Measures = unowned, a.measures()
 	if j.Time {
 		r.RowsPerSecond = float64(r.Rows) / seconds
 	}
-	r.Unowned, r.Warnings = unowned, j.warnings.List()
-	return r, nil
+	r.Importance, err = j.importance(ctx, m, rows)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfMajority(ctx, "these rows")
+	a.warnOfSilentClasses(ctx, "these rows")
+	if j.Report != "" {
+		page := report.New("Evaluation on " + rows.Source)
+		a.addTo(page, "Labelled rows")
+		addImportance(page, "Labelled rows", r.Importance)
+		err = page.Save(j.Report)
+	}
+	r.Warnings = j.warnings.List()
+	return r, err
 }
 
 func score(classes []string, labels, predicted []int32) *Evaluation {
@@ -111,6 +133,9 @@ func (r *Evaluation) String() string {
 			return
 		}
 		fmt.Fprintf(w, "rows\t%d\naccuracy\t%s\n", r.Rows, percent(r.Accuracy))
+		for _, f := range r.facts() {
+			fmt.Fprintf(w, "%s\t%v\n", f.Name, f.Value)
+		}
 		if r.Unowned != nil {
 			fmt.Fprintf(w, "on unowned codes\t%d\n", *r.Unowned)
 		}
@@ -122,6 +147,10 @@ func (r *Evaluation) String() string {
 		}
 		r.writeClasses(w)
 		r.writeConfusion(w)
+		if r.Importance != nil {
+			fmt.Fprintln(w)
+			writeCells(w, importanceHeader, importanceCells(r.Importance))
+		}
 	})
 }
 

@@ -24,7 +24,8 @@ type Export struct {
 func (m *Model) Export(ctx context.Context, path string) (*Export, error) {
 	ctx, warnings := progress.Collect(ctx)
 	schema := m.Schema()
-	r := &Export{Inputs: schema.Inputs()[:schema.Features()], Type: "float32", Outputs: []string{"scores"}}
+	r := &Export{Inputs: schema.Inputs()[:schema.Features()], Type: "float32"}
+	r.Outputs = []string{"scores", "probabilities"}
 	var write func(io.Writer) error
 	switch {
 	case m.Classifier != nil:

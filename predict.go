@@ -6,10 +6,12 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models/autoencoder"
 	"github.com/orient/orient/models/orientation"
 )
@@ -22,6 +24,10 @@ type Prediction struct {
 	// constructed model. They get the class of the nearest.
 	Unowned      *int          `json:"unowned,omitempty"`
 	Explanations []Explanation `json:"explanations,omitempty"` // of each row, under Explain
+	// Under Probabilities, each row has one for each of ClassNames.
+	ClassNames    []string              `json:"classes,omitempty"`
+	Probabilities [][]float32           `json:"probabilities,omitempty"`
+	Kept          []datasets.KeptColumn `json:"kept,omitempty"` // the columns of Keep
 	// An autoencoder gives no Classes. It gives each row's mean squared error of a cell, in the
 	// data's units, and the column with the largest error, which is empty if the row has no values.
 	Errors       []float64 `json:"errors,omitempty"`
@@ -48,12 +54,15 @@ func (m *Model) Predict(ctx context.Context, data Data, s Settings) (*Prediction
 	if m.Autoencoder != nil {
 		return j.predictErrors(ctx, m, data)
 	}
-	rows, err := j.prepareToApply(ctx, m, data, j.reading())
+	if j.Probabilities && m.Hierarchy != nil {
+		return nil, fmt.Errorf("%s is a hierarchy, whose groups have no probabilities; drop `probabilities`", m.name())
+	}
+	rows, err := j.prepareToPredict(ctx, m, data)
 	if err != nil {
 		return nil, err
 	}
 	schema := m.Schema()
-	r := &Prediction{Label: cmp.Or(schema.Label, "class")}
+	r := &Prediction{Label: cmp.Or(schema.Label, "class"), Kept: rows.Kept}
 	var classes []int32
 	if j.Explain {
 		classes, r.Explanations, err = j.explain(ctx, m, rows)
@@ -68,8 +77,33 @@ func (m *Model) Predict(ctx context.Context, data Data, s Settings) (*Prediction
 	for row, class := range classes {
 		r.Classes[row] = schema.Classes[class]
 	}
+	if j.Probabilities {
+		p, err := j.probabilities(ctx, m, rows)
+		if err != nil {
+			return nil, err
+		}
+		r.ClassNames, r.Probabilities = schema.Classes, slices.Collect(slices.Chunk(p.Data, p.Cols))
+	}
 	r.Warnings = j.warnings.List()
 	return r, nil
+}
+
+// prepareToPredict is prepareToApply for every row, with the columns of Keep.
+func (j *job) prepareToPredict(ctx context.Context, m *Model, data Data) (*datasets.Dataset, error) {
+	if _, named := data.(Source); !named && len(j.Keep) > 0 {
+		return nil, setting.Errorf("`keep` is for a Source; other data is answered row by row, in its own order")
+	}
+	o := j.reading()
+	o.Keep = j.Keep
+	return j.prepareToApply(ctx, m, data, o)
+}
+
+// probabilities returns those of a classifier's classes, for each row.
+func (j *job) probabilities(ctx context.Context, m *Model, d *datasets.Dataset) (datasets.Matrix, error) {
+	if m.Lookup != nil {
+		return j.lookup(m).Probabilities(ctx, d)
+	}
+	return m.Classifier.Probabilities(ctx, j.backend, d)
 }
 
 // prepareToApply opens the device and reads the rows.
@@ -149,16 +183,36 @@ func (r *Prediction) WriteCSV(out io.Writer) error {
 	if r.Explanations != nil {
 		record = append(record, "code", "cluster", "owned", "confidence", "nearest_plane", "distance")
 	}
-	_ = w.Write(record) // Error reports any failure
+	for _, class := range r.ClassNames {
+		record = append(record, "p("+class+")")
+	}
+	_ = w.Write(r.withKeptNames(record)) // Error reports any failure
 	for row, class := range r.Classes {
 		record = append(record[:0], datasets.SafeCell(class))
 		if r.Explanations != nil {
 			record = append(record, r.Explanations[row].cells()...)
 		}
-		_ = w.Write(record)
+		for i := range r.ClassNames {
+			record = append(record, strconv.FormatFloat(float64(r.Probabilities[row][i]), 'g', -1, 32))
+		}
+		_ = w.Write(r.withKeptCells(record, row))
 	}
 	w.Flush()
 	return w.Error()
+}
+
+func (r *Prediction) withKeptNames(header []string) []string {
+	for _, column := range r.Kept {
+		header = append(header, datasets.SafeCell(column.Name))
+	}
+	return header
+}
+
+func (r *Prediction) withKeptCells(record []string, row int) []string {
+	for _, column := range r.Kept {
+		record = append(record, datasets.SafeCell(column.Cells[row]))
+	}
+	return record
 }
 
 func (e Explanation) cells() []string {

@@ -2,9 +2,12 @@ package orient
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/report"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/train"
 )
@@ -41,23 +44,61 @@ func addLearningCurves(page *report.Page, history []train.Epoch) {
 	}
 }
 
-// addConfusion begins the section on classes with the confusion of the test rows or, if they are nil, the others.
-func (j *job) addConfusion(ctx context.Context, page *report.Page, m *Model, rows, test *datasets.Dataset) error {
-	title, schema := "Training rows", m.Schema()
+// addAccount begins the section on classes, for the test rows or, if they are nil, the others.
+func (j *job) addAccount(ctx context.Context, page *report.Page, m *Model, rows, test *datasets.Dataset) error {
+	title := "Training rows"
 	if test != nil {
 		title, rows = "Test rows", test
 	}
-	labels, err := schema.Labels(rows)
+	a, _, err := j.ask(ctx, m, rows)
+	if err == nil {
+		err = j.askProbabilities(ctx, m, rows, &a)
+	}
 	if err != nil {
 		return err
 	}
-	predicted, _, err := j.classify(ctx, m, rows)
-	if err != nil {
-		return err
+	a.addTo(page, title)
+	importance, err := j.importance(ctx, m, rows)
+	addImportance(page, title, importance)
+	return err
+}
+
+// addTo adds a section with the measures, the confusion, and the ROC and calibration plots. Its title names the rows.
+func (a answers) addTo(page *report.Page, title string) {
+	const mostCurves, mostGroups, rowsInGroup = 10, 10, 10
+	page.Heading("Classes: " + strings.ToLower(title))
+	page.Facts(append([]report.Fact{fact("accuracy", percent(a.accuracy()))}, a.measures().facts()...)...)
+	if len(a.classes) <= maxConfusion {
+		page.Confusion(title, a.classes, models.Confusion(a.labels, a.predicted, len(a.classes)))
 	}
-	page.Heading("Classes")
-	if len(schema.Classes) <= maxConfusion {
-		page.Confusion(title, schema.Classes, models.Confusion(labels, predicted, len(schema.Classes)))
+	var curves []report.Series
+	for class := 0; class < len(a.classes) && len(curves) < mostCurves; class++ {
+		x, y := models.ROC(a.sampleLabels, a.probabilities, class)
+		if x != nil {
+			curves = append(curves, report.Series{Name: a.classes[class], X: x, Y: y})
+		}
+	}
+	if curves != nil {
+		name := fmt.Sprintf("ROC: %d of %d classes, each against the rest", len(curves), len(a.classes))
+		page.Lines(report.Axes{Title: name, X: "false positive rate", Y: "true positive rate"}, curves...)
+	}
+	claimed, right := models.Calibration(a.sampleLabels, a.probabilities, min(mostGroups, 1+len(a.labels)/rowsInGroup))
+	page.Lines(report.Axes{Title: "Calibration", X: "probability of the predicted class", Y: "fraction correct"},
+		report.Series{Name: "model", X: claimed, Y: right, Markers: true},
+		report.Series{Name: "ideal", X: []float64{0, 1}, Y: []float64{0, 1}})
+}
+
+func addImportance(page *report.Page, title string, all []Importance) {
+	if all != nil {
+		page.Heading("Columns: " + strings.ToLower(title))
+		page.Table(importanceHeader, importanceCells(all))
+	}
+}
+
+// checkImportance is for the jobs that give the columns' importance only in their report.
+func (s Settings) checkImportance() error {
+	if s.Importance && s.Report == "" {
+		return setting.Errorf("`importance` goes into the report here; give `report` a file, or use eval")
 	}
 	return nil
 }

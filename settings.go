@@ -78,13 +78,16 @@ type Settings struct {
 	Depth     int      `help:"<N> levels of the tree (default 2, or as many as the branches list)"`
 	Branches  []int    `help:"<COUNTS> of branches: one for all levels, or one for each, as in 3,5 (default 4)"`
 
-	_         struct{} `subject:"Output"`
-	Out       string   `help:"save the model to <FILE>"`
-	PlanesOut string   `help:"write the planes, in the data's units, to <FILE> as CSV"`
-	Report    string   `help:"write a page of plots to <FILE.html>"`
-	Metrics   string   `help:"write a line of JSON to <FILE> for each epoch, and every 10 s within one"`
-	Explain   bool     `help:"add each row's code, cluster, confidence and nearest plane"`
-	Time      bool     `help:"also give the rows classified a second, not counting reading them"`
+	_             struct{} `subject:"Output"`
+	Out           string   `help:"save the model to <FILE>"`
+	PlanesOut     string   `help:"write the planes, in the data's units, to <FILE> as CSV"`
+	Report        string   `help:"write a page of plots to <FILE.html>"`
+	Metrics       string   `help:"write a line of JSON to <FILE> for each epoch, and every 10 s within one"`
+	Explain       bool     `help:"add each row's code, cluster, confidence and nearest plane"`
+	Probabilities bool     `help:"add each class's probability"`
+	Keep          []string `help:"<COLUMNS> of the data to add as they were typed, such as an ID"`
+	Importance    bool     `help:"measure how much worse the model does with each column shuffled"`
+	Time          bool     `help:"also give the rows classified a second, not counting reading them"`
 
 	_               struct{}       `subject:"Long runs"`
 	Checkpoint      string         `help:"keep the state of the run in <FILE>"`

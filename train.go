@@ -1,6 +1,7 @@
 package orient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -46,7 +47,7 @@ func Train(ctx context.Context, data Data, s Settings) (*Training, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := j.checkStart(); err != nil {
+	if err := cmp.Or(j.checkStart(), j.checkImportance()); err != nil {
 		return nil, err
 	}
 	t := &trainer{job: j}
@@ -89,7 +90,7 @@ func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
 		err = t.measure(ctx, r, run)
 	}
 	if err == nil && r.Steps > 0 {
-		t.judge(ctx, r, initialTrain)
+		err = t.judge(ctx, r, initialTrain)
 	}
 	if err == nil && t.Report != "" {
 		err = t.writeReport(ctx, r)

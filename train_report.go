@@ -17,7 +17,7 @@ func (t *trainer) writeReport(ctx context.Context, r *Training) error {
 	}
 	page.Facts(facts...)
 	addLearningCurves(page, r.History)
-	if err := t.addConfusion(ctx, page, r.Model, t.rows, t.test); err != nil {
+	if err := t.addAccount(ctx, page, r.Model, t.rows, t.test); err != nil {
 		return err
 	}
 	planes := t.model.Network.Layers[0]

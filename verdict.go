@@ -4,20 +4,73 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models"
 )
 
 // This file warns of a run that went badly.
 
 // judge warns of a finished run. Without test rows, its start is compared by an accuracy on the training rows.
-func (t *trainer) judge(ctx context.Context, r *Training, initialTrain float64) {
-	t.warnOfChance(ctx, r.TrainAccuracy)
-	if t.test != nil {
-		warnOfDecline(ctx, *r.InitialTestAccuracy, *r.TestAccuracy, t.test.X.Rows)
-	} else {
-		warnOfDecline(ctx, initialTrain, r.TrainAccuracy, t.rows.X.Rows)
+func (t *trainer) judge(ctx context.Context, r *Training, initialTrain float64) error {
+	if len(t.ClassWeight) == 0 { // weights give up accuracy on purpose
+		t.warnOfChance(ctx, r.TrainAccuracy)
+		if t.test != nil {
+			warnOfDecline(ctx, *r.InitialTestAccuracy, *r.TestAccuracy, t.test.X.Rows)
+		} else {
+			warnOfDecline(ctx, initialTrain, r.TrainAccuracy, t.rows.X.Rows)
+		}
+	}
+	if t.rows.Clusters != nil {
+		return nil // a generated problem's classes are of one size, so chance says it all
+	}
+	return t.judgeClasses(ctx, r.Model)
+}
+
+// judgeClasses compares a model with the majority on rows that it was not trained on, if there are any.
+func (t *trainer) judgeClasses(ctx context.Context, m *Model) error {
+	own, _, err := t.ask(ctx, m, t.rows)
+	if err != nil {
+		return err
+	}
+	own.warnOfSilentClasses(ctx, "the training rows")
+	unseen, name := t.test, "the test rows"
+	if unseen == nil {
+		unseen, name = t.validation, "the validation rows"
+	}
+	if unseen == nil {
+		return nil
+	}
+	a, _, err := t.ask(ctx, m, unseen)
+	if err == nil {
+		a.warnOfMajority(ctx, name)
+	}
+	return err
+}
+
+// warnOfMajority warns if naming one class for every row would be as accurate, unless the rows have only one.
+func (a answers) warnOfMajority(ctx context.Context, rows string) {
+	majority, balanced, classes := a.baselines()
+	if classes > 1 && a.accuracy() <= majority {
+		progress.Warnf(ctx, "on %s the model does no better than the majority: %s are right, and always naming the "+
+			"commonest class gives %s. Its balanced accuracy is %s, where guessing gives %s",
+			rows, share(a.accuracy()), share(majority), share(balanced), share(1/float64(classes)))
+	}
+}
+
+// warnOfSilentClasses warns of the classes that some rows have and none is given.
+func (a answers) warnOfSilentClasses(ctx context.Context, rows string) {
+	var silent []string
+	for class, s := range models.ClassScores(a.labels, a.predicted, len(a.classes)) {
+		if s.Rows > 0 && s.Predicted == 0 {
+			silent = append(silent, strconv.Quote(a.classes[class]))
+		}
+	}
+	if silent != nil {
+		progress.Warnf(ctx, "on %s the model never predicts %s; if rare classes matter, train with "+
+			"`class-weight` balanced, or set your own threshold on predict `probabilities`", rows, nameList(silent))
 	}
 }
 

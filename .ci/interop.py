@@ -53,6 +53,12 @@ def check_predictions(model: Path, table: Path, scores: Floats) -> None:
     assert [classes[i] for i in scores.argmax(axis=1)] == predicted
 
 
+def check_probabilities(model: Path, table: Path) -> None:
+    predicted = numbers([row[1:] for row in cells(orient("predict", model, table, "--probabilities"))])
+    [exported] = run_export(model, features(table), "probabilities")
+    np.testing.assert_allclose(exported, predicted, atol=1e-4, equal_nan=False)
+
+
 def scores_by_the_manual(model: Path, x: Floats) -> Floats:
     """Verifies and runs a model file as docs/model-file.md says to."""
     data = model.read_bytes()
@@ -88,6 +94,7 @@ def check_classifier(model: Path, table: Path, *training: str | Path) -> None:
     orient("train", *training, "--out", model)
     [scores] = run_export(model, features(table), "scores")
     check_predictions(model, table, scores)
+    check_probabilities(model, table)
     np.testing.assert_allclose(scores, scores_by_the_manual(model, features(table)), atol=1e-3, equal_nan=False)
 
 
@@ -113,6 +120,7 @@ def check_lookup(model: Path, table: Path, *construction: str | Path) -> None:
     orient("construct", *construction, "--out", model)
     assert load_file(model)
     check_predictions(model, table, run_export(model, features(table), "scores")[0])
+    check_probabilities(model, table)
 
 
 def check_autoencoder(model: Path, table: Path) -> None:

@@ -1,6 +1,8 @@
 package datasets
 
 import (
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"sort"
 
@@ -53,6 +55,8 @@ type Dataset struct {
 	Clusters []int32 // the generating cluster of each row; nil for files
 	Whole    *Stream // all the rows, if these are only a sample; see Options.Sample
 
+	Kept []KeptColumn // those of Options.Keep
+
 	Layout Layout
 	Notes  []string // what a user should know: the dialect, ID-like columns, tiny classes
 
@@ -83,6 +87,10 @@ func (d *Dataset) Subset(rows []int32) *Dataset {
 	s.Whole = nil
 	s.X, s.lines = NewMatrix(len(rows), d.X.Cols), nil
 	s.Labels, s.Clusters = gather(d.Labels, rows), gather(d.Clusters, rows)
+	s.Kept = nil
+	for _, column := range d.Kept {
+		s.Kept = append(s.Kept, KeptColumn{column.Name, gather(column.Cells, rows)})
+	}
 	s.exact = map[string][]float64{}
 	for j, values := range d.exactValues() {
 		if values != nil {
@@ -92,6 +100,27 @@ func (d *Dataset) Subset(rows []int32) *Dataset {
 	for i, row := range rows {
 		copy(s.X.Row(i), d.X.Row(int(row)))
 		s.lines.add(i, d.Line(int(row)))
+	}
+	return &s
+}
+
+// Shuffled returns a copy of d in which the values of the named column are in a random order.
+func (d *Dataset) Shuffled(column string, random *rand.Rand) *Dataset {
+	j := slices.Index(columnNames(d.Columns), column)
+	if j < 0 {
+		return d
+	}
+	s, exact := *d, slices.Clone(d.exactValues()[j])
+	s.X.Data = slices.Clone(d.X.Data)
+	random.Shuffle(s.X.Rows, func(a, b int) {
+		s.X.Row(a)[j], s.X.Row(b)[j] = s.X.Row(b)[j], s.X.Row(a)[j]
+		if exact != nil {
+			exact[a], exact[b] = exact[b], exact[a]
+		}
+	})
+	if exact != nil {
+		s.exact = maps.Clone(d.exact)
+		s.exact[column] = exact
 	}
 	return &s
 }

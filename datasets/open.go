@@ -35,7 +35,7 @@ func Open(ctx context.Context, source string, opts Options) (*Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.Label, opts.Ignore, opts.Use, opts.Text = "", nil, nil, nil
+	opts.Label, opts.Ignore, opts.Use, opts.Text, opts.Keep = "", nil, nil, nil, nil
 	if p.Test, err = like.Open(ctx, opts.Test, opts); err != nil {
 		return nil, err
 	}
@@ -55,6 +55,9 @@ func openSpec(ctx context.Context, spec string, opts Options) (*Problem, error) 
 	if len(opts.Ignore)+len(opts.Use)+len(opts.Text) > 0 || opts.Label != "" && opts.Label != "class" && opts.Label != "none" {
 		return nil, fmt.Errorf("%s has fixed columns; to choose among them with `label`, `ignore`, `use` or `text`, "+
 			"write it to a file with generate", spec)
+	}
+	if len(opts.Keep) > 0 {
+		return nil, fmt.Errorf("`keep` copies the cells of a file; write %s to one with generate", spec)
 	}
 	return generate(ctx, spec, opts)
 }

@@ -25,6 +25,7 @@ type Options struct {
 	Label   string    // the class column, or "none"
 	Ignore  []string  // columns to drop
 	Use     []string  // columns to keep although they look like an index or an ID
+	Keep    []string  // columns whose cells are also wanted as they were typed, in Dataset.Kept
 	Text    []string  // columns to read as categories even if they hold numbers
 	Missing []string  // further words that mark a missing value
 	Test    string    // a file of test rows, read with the training file's columns and classes
@@ -101,7 +102,7 @@ func (o Options) forTable(like *Schema) table.Options {
 	t := table.Options{
 		Format: o.Format, Encoding: o.Encoding, Sheet: o.Sheet, Skip: o.Skip, Header: o.Header, NoHeader: o.NoHeader,
 		Delimiter: delimiters[o.Delimiter], Decimal: decimalMarks[o.Decimal], Quotes: quoteMarks[o.Quote],
-		Missing: o.Missing, Named: slices.Concat(o.Ignore, o.Use, o.Text), Rules: o.rules(like),
+		Missing: o.Missing, Named: slices.Concat(o.Ignore, o.Use, o.Text, o.Keep), Rules: o.rules(like),
 	}
 	if len(o.Delimiter) == 1 {
 		t.Delimiter = o.Delimiter[0]

@@ -27,6 +27,7 @@ type reading struct {
 
 	names    []string // of the file's columns
 	kept     []bool   // those that the user wants whatever they look like
+	copied   []int    // the positions of Dataset.Kept
 	features []*field
 	label    *field // nil if there is none
 
@@ -108,6 +109,9 @@ func (r *reading) run(ctx context.Context) error {
 		return errors.New("there are no rows of data")
 	}
 	r.nameColumns()
+	if err := r.findCopied(); err != nil {
+		return err
+	}
 	assign := r.assignRoles
 	if r.like != nil {
 		assign = r.matchModel
@@ -229,6 +233,7 @@ func (r *reading) addRow(record *table.Record) (err error) {
 			return err
 		}
 	}
+	r.copyCells(record)
 	r.d.lines.add(r.d.X.Rows, record.Line)
 	r.d.X.Rows++
 	return nil

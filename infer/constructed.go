@@ -5,6 +5,7 @@ import (
 
 	"github.com/orient/orient/internal/lookup"
 	"github.com/orient/orient/internal/modelfile"
+	"github.com/orient/orient/internal/probability"
 )
 
 // constructed is planes and a table from code to class, with the memory for one row.
@@ -61,7 +62,7 @@ func (c *constructed) probabilities(p []float32) {
 	if !c.scored {
 		c.score()
 	}
-	softmax(p, c.scores)
+	probability.Softmax(p, c.scores)
 }
 
 // score compares the row with every cluster, and returns the first with the greatest d . s.

@@ -9,6 +9,7 @@ import (
 	"github.com/orient/orient/internal/affine"
 	"github.com/orient/orient/internal/kernels"
 	"github.com/orient/orient/internal/modelfile"
+	"github.com/orient/orient/internal/probability"
 )
 
 var fastest = kernels.Available()[0]
@@ -109,12 +110,15 @@ func (n *dense) class(x []float32) (int, error) {
 }
 
 func (n *dense) probabilities(p []float32) {
-	switch n.layers[len(n.layers)-1].Activation {
-	case "tanh", "hardtanh":
-		shares(p, n.outputs, -1)
-	case "sigmoid":
-		shares(p, n.outputs, 0)
-	default:
-		softmax(p, n.outputs)
+	probability.OfOutputs(p, n.outputs, n.layers[len(n.layers)-1].Activation)
+}
+
+// firstLargest returns the index of the largest score; of equals, the first.
+func firstLargest(scores []float32) (best int) {
+	for i, score := range scores {
+		if score > scores[best] {
+			best = i
+		}
 	}
+	return best
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/modelfile"
+	"github.com/orient/orient/internal/probability"
 )
 
 // ClassifierKind is the Kind of a Classifier's file.
@@ -94,20 +95,49 @@ func (c *Classifier) Validate() error {
 
 // Predict returns each row's class, as an index into Schema.Classes.
 func (c *Classifier) Predict(ctx context.Context, backend graph.Backend, d *datasets.Dataset) ([]int32, error) {
-	if err := c.Validate(); err != nil {
-		return nil, err
-	}
-	x, err := c.Schema.Encode(d)
+	classes := make([]int32, d.X.Rows)
+	err := c.eachRow(ctx, backend, d, func(row int, outputs []float32) { classes[row] = int32(graph.ArgMax(outputs)) })
 	if err != nil {
 		return nil, err
 	}
-	classes := make([]int32, x.Rows)
-	return classes, c.Network.stream(ctx, backend, x, func(first int, scores datasets.Matrix) error {
-		for i := range scores.Rows {
-			if !Finite(scores.Row(i)) {
-				return fmt.Errorf("%s, line %d: the network's outputs overflow; check the row for huge values", d.Source, d.Line(first+i))
+	return classes, nil
+}
+
+// Probabilities returns, for each row of d, the probability of each of Schema.Classes.
+func (c *Classifier) Probabilities(ctx context.Context, backend graph.Backend, d *datasets.Dataset) (
+	datasets.Matrix, error,
+) {
+	if err := c.Validate(); err != nil {
+		return datasets.Matrix{}, err
+	}
+	p, err := NewProbabilities(d.X.Rows, len(c.Schema.Classes))
+	if err != nil {
+		return p, err
+	}
+	activation := c.Network.Layers[len(c.Network.Layers)-1].Activation.String()
+	return p, c.eachRow(ctx, backend, d, func(row int, outputs []float32) {
+		probability.OfOutputs(p.Row(row), outputs, activation)
+	})
+}
+
+// eachRow passes the network's outputs for each row of d to use.
+func (c *Classifier) eachRow(
+	ctx context.Context, backend graph.Backend, d *datasets.Dataset, use func(row int, outputs []float32),
+) error {
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	x, err := c.Schema.Encode(d)
+	if err != nil {
+		return err
+	}
+	return c.Network.stream(ctx, backend, x, func(first int, outputs datasets.Matrix) error {
+		for i := range outputs.Rows {
+			if !Finite(outputs.Row(i)) {
+				return fmt.Errorf("%s, line %d: the network's outputs overflow; check the row for huge values",
+					d.Source, d.Line(first+i))
 			}
-			classes[first+i] = int32(graph.ArgMax(scores.Row(i)))
+			use(first+i, outputs.Row(i))
 		}
 		return nil
 	})

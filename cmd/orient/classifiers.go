@@ -12,6 +12,8 @@ const startFlags = " init layers planes activation beta "
 const initHelp = "the starting WEIGHTS: exact, soft or random " +
 	"(default random with --arch, relu or sigmoid, else exact if the planes are known, else soft)"
 
+const importanceHelp = "add to the report how much worse the model does with each column shuffled"
+
 func trainCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "train DATA",
@@ -21,8 +23,10 @@ func trainCommand(c *console) *cobra.Command {
   orient train examples/iris.csv --validation 0.2 --report iris.html`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.settings(cmd, "test arch loss class-weight"+readingFlags+startFlags+optimizerFlags+oneRunFlags+deviceFlags)
+	s := c.settings(cmd, "test importance arch loss class-weight"+
+		readingFlags+startFlags+optimizerFlags+oneRunFlags+deviceFlags)
 	reword(cmd, "init", initHelp)
+	reword(cmd, "importance", importanceHelp)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := orient.Train(cmd.Context(), orient.Source(args[0]), *s)
 		if err != nil || r.Rank > 0 {
@@ -43,7 +47,8 @@ func constructCommand(c *console) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	s := c.settings(cmd, "test from layers activation beta seed planes complete method max-planes prune regions "+
-		"out planes-out report threads"+readingFlags)
+		"out planes-out report importance threads"+readingFlags)
+	reword(cmd, "importance", importanceHelp)
 	reword(cmd, "from", "add the rows, and any new classes, to a constructed MODEL, keeping its planes")
 	reword(cmd, "layers", "3, or 4 to collect whole regions with a second set of planes (default 3)")
 	reword(cmd, "activation", "the FUNCTION of the dense network: tanh or hardtanh (default tanh)")

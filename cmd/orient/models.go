@@ -26,10 +26,11 @@ func predictCommand(c *console) *cobra.Command {
 		Use:   "predict MODEL DATA",
 		Short: "Write each row's class, or its error under an autoencoder, as CSV",
 		Example: `  orient predict iris.safetensors examples/iris.csv
+  orient predict iris.safetensors examples/iris.csv --probabilities --keep 1
   orient predict iris.safetensors examples/iris.csv --explain`,
 		Args: cobra.ExactArgs(2),
 	}
-	s := c.settings(cmd, "explain"+readingFlags+deviceFlags)
+	s := c.settings(cmd, "explain probabilities keep"+readingFlags+deviceFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := apply((*orient.Model).Predict, cmd, args, s)
 		switch {
@@ -46,11 +47,11 @@ func predictCommand(c *console) *cobra.Command {
 func evalCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "eval MODEL DATA",
-		Short:   "Measure a classifier's accuracy, precision, recall and confusion, or an autoencoder's error",
+		Short:   "Measure a classifier's accuracy, log loss, AUC and confusion, or an autoencoder's error",
 		Example: "  orient eval iris.safetensors examples/iris.csv",
 		Args:    cobra.ExactArgs(2),
 	}
-	s := c.settings(cmd, "time"+readingFlags+deviceFlags)
+	s := c.settings(cmd, "time importance report"+readingFlags+deviceFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return c.show(apply((*orient.Model).Evaluate, cmd, args, s))
 	}

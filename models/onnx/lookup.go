@@ -2,7 +2,9 @@ package onnx
 
 import (
 	"io"
+	"math"
 
+	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/orientation"
 )
@@ -11,6 +13,7 @@ import (
 // predicted class and 0 elsewhere. ONNX has no table of codes, so each row is
 // compared with every cluster, by the sum of |s| over the planes on which they
 // differ. That is least where d . s is largest, and exactly 0 on an owned code.
+// The output "probabilities" is that of [orientation.Model.Probabilities].
 func WriteLookup(w io.Writer, m *orientation.Model) error {
 	dense, err := m.Dense()
 	if err != nil {
@@ -35,7 +38,8 @@ func WriteLookup(w io.Writer, m *orientation.Model) error {
 		inputs := []string{b.node("Relu", b.node("Mul", s, b.scalar(side))), b.constant(opposite, d.Rows, d.Cols)}
 		return b.nodeWith("Gemm", inputs, nodeAttribute("transB", 1))
 	}
-	nearest := b.nodeWith("ArgMin", []string{b.node("Add", against(1), against(-1))}, nodeAttribute("axis", 1))
+	differences := b.node("Add", against(1), against(-1))
+	nearest := b.nodeWith("ArgMin", []string{differences}, nodeAttribute("axis", 1))
 
 	classOf, classes := make([]float32, members.Cols), make([]float32, members.Rows)
 	for class := range classes {
@@ -46,7 +50,36 @@ func WriteLookup(w io.Writer, m *orientation.Model) error {
 	}
 	predicted := b.node("Equal", b.node("Gather", b.vector(classOf), nearest), b.vector(classes))
 	b.output("scores", b.cast(predicted, floatType), len(classes))
+	// d . s is the sum of all |s|, which the softmax ignores, less twice the differences.
+	greatest := b.greatestByClass(b.node("Mul", differences, b.scalar(-2)), members)
+	b.output("probabilities", b.node("Softmax", greatest), len(classes))
 	return b.write(w, m.Schema)
+}
+
+// greatestByClass returns the greatest of the clusters' scores in each class, or minus infinity for one with none.
+// Each row of members is 1 at the clusters of a class.
+func (b *builder) greatestByClass(scores string, members datasets.Matrix) string {
+	greatest := make([]string, members.Rows)
+	for class := range greatest {
+		var own []int64
+		for cluster, member := range members.Row(class) {
+			if member != 0 {
+				own = append(own, int64(cluster))
+			}
+		}
+		empty := own == nil
+		if empty {
+			own = []int64{0} // only for its shape
+		}
+		indices := b.name("constant")
+		b.graph = append(b.graph, graphInitializer(indices, int64Type, own, []int{len(own)})...)
+		gathered := b.nodeWith("Gather", []string{scores, indices}, nodeAttribute("axis", 1))
+		greatest[class] = b.nodeWith("ReduceMax", []string{gathered}, listAttribute("axes", 1))
+		if empty {
+			greatest[class] = b.node("Add", greatest[class], b.scalar(float32(math.Inf(-1))))
+		}
+	}
+	return b.nodeWith("Concat", greatest, nodeAttribute("axis", 1))
 }
 
 // planes returns W x + w0, summed in float64 as the model does: margins can be too small for float32.

@@ -13,17 +13,21 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/probability"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/autoencoder"
 )
 
-// WriteClassifier writes a classifier whose output is "scores", one for each of its Schema's Classes.
+// WriteClassifier writes a classifier whose outputs are "scores" and "probabilities",
+// with one of each for each of its Schema's Classes.
 func WriteClassifier(w io.Writer, c *models.Classifier) error {
 	if err := c.Validate(); err != nil {
 		return err
 	}
 	var b builder
-	b.output("scores", b.network(b.features(c.Schema), c.Network), len(c.Schema.Classes))
+	scores, last := b.network(b.features(c.Schema), c.Network), c.Network.Layers[len(c.Network.Layers)-1]
+	b.output("scores", scores, len(c.Schema.Classes))
+	b.output("probabilities", b.probabilities(scores, last.Activation), len(c.Schema.Classes))
 	return b.write(w, c.Schema)
 }
 
@@ -86,6 +90,16 @@ func (b *builder) network(x string, n *models.Network) string {
 		}
 	}
 	return x
+}
+
+// probabilities is [probability.OfOutputs]. Shares are scaled to sum to 1 by the softmax of their logarithms.
+func (b *builder) probabilities(outputs string, f graph.Activation) string {
+	off, bounded := probability.Off(f.String())
+	if !bounded {
+		return b.node("Softmax", outputs)
+	}
+	shares := b.node("Div", b.node("Sub", outputs, b.scalar(off)), b.scalar(1-off))
+	return b.node("Softmax", b.node("Log", b.node("Max", shares, b.scalar(probability.LeastShare))))
 }
 
 func (b *builder) output(name, value string, width int) {

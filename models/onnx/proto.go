@@ -21,12 +21,13 @@ func nested(field protowire.Number, fields ...message) message {
 func text(field protowire.Number, s string) message { return nested(field, []byte(s)) }
 
 const (
-	irVersion    = 7
-	opset        = 13
-	floatType    = 1 // TensorProto.DataType
-	int64Type    = 7
-	doubleType   = 11
-	intAttribute = 2 // AttributeProto.AttributeType
+	irVersion     = 7
+	opset         = 13
+	floatType     = 1 // TensorProto.DataType
+	int64Type     = 7
+	doubleType    = 11
+	intAttribute  = 2 // AttributeProto.AttributeType
+	intsAttribute = 7
 )
 
 func modelProto(graph message, properties ...message) message {
@@ -48,6 +49,11 @@ func graphNode(op, output string, inputs []string, attributes ...message) messag
 
 func nodeAttribute(name string, n int) message {
 	return nested(5, text(1, name), integer(3, n), integer(20, intAttribute))
+}
+
+// listAttribute is a list of one integer.
+func listAttribute(name string, n int) message {
+	return nested(5, text(1, name), integer(8, n), integer(20, intsAttribute))
 }
 
 func graphInitializer[T float32 | float64 | int64](name string, dataType int, data []T, shape []int) message {

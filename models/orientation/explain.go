@@ -7,6 +7,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
+	"github.com/orient/orient/internal/probability"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/internal/linear"
 )
@@ -93,6 +94,7 @@ func ExplainDense(ctx context.Context, backend graph.Backend, c *models.Classifi
 	all := Planes{layers[0].Weight, layers[0].Bias}.place(linear.Pool{Context: ctx}, x)
 	last := layers[len(layers)-1]
 	hidden, output := models.Network{Layers: layers[:max(len(layers)-1, 1)]}, models.Network{Layers: []models.Layer{last}}
+	p := make([]float32, len(last.Bias))
 	chunk := max(256, (1<<24)/slices.Max(c.Network.Architecture()))
 	for first := 0; first < x.Rows; first += chunk {
 		rows := min(chunk, x.Rows-first)
@@ -106,7 +108,9 @@ func ExplainDense(ctx context.Context, backend graph.Backend, c *models.Classifi
 		}
 		for i := range rows {
 			e, class := &all[first+i], classes[first+i]
-			if e.Class, e.Cluster, e.Confidence = class, class, softmax(scores.Row(i), class); len(layers) > 1 {
+			probability.Softmax(p, scores.Row(i))
+			e.Class, e.Cluster, e.Confidence = class, class, float64(p[class])
+			if len(layers) > 1 {
 				e.Cluster = strongest(units.Row(i), last.Weight.Row(int(class)))
 			}
 			e.Owned = units.Row(i)[e.Cluster] > 0
@@ -123,12 +127,4 @@ func strongest(units, weights []float32) (best int32) {
 		}
 	}
 	return best
-}
-
-func softmax(scores []float32, class int32) float64 {
-	sum := 0.0
-	for _, score := range scores {
-		sum += math.Exp(float64(score) - float64(scores[class]))
-	}
-	return 1 / sum
 }

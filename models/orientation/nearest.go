@@ -1,10 +1,15 @@
 package orientation
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/lookup"
+	"github.com/orient/orient/internal/probability"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/internal/linear"
 )
 
@@ -16,18 +21,58 @@ type ranking struct {
 
 // rank compares some rows of x with every cluster.
 func (m *Model) rank(pool linear.Pool, x datasets.Matrix, rows []int32, use func(row int32, r ranking)) {
+	none := float32(math.Inf(-1))
+	rankings := slices.Repeat([]ranking{{0, none, none}}, len(rows))
+	m.compare(pool, x, rows, func(i, first int, dots []float32) { rankings[i].meet(dots, first, m.classes) })
+	for i, r := range rankings {
+		use(rows[i], r)
+	}
+}
+
+// Probabilities returns, for each row of d, the softmax of the greatest d . s among the clusters of each class.
+// Nothing fitted these numbers: they order rows from doubtful to sure, and are not frequencies.
+func (m *Model) Probabilities(ctx context.Context, d *datasets.Dataset) (datasets.Matrix, error) {
+	x, err := m.Schema.Encode(d)
+	if err != nil {
+		return datasets.Matrix{}, err
+	}
+	p, err := models.NewProbabilities(x.Rows, len(m.Schema.Classes))
+	if err != nil {
+		return p, err
+	}
+	for i := range p.Data {
+		p.Data[i] = float32(math.Inf(-1))
+	}
+	pool := linear.Pool{Context: ctx, Threads: m.Threads}
+	m.compare(pool, x, linear.Range(x.Rows), func(row, first int, dots []float32) {
+		scores := p.Row(row)
+		for i, class := range m.classes[first:][:len(dots)] {
+			if dots[i] > scores[class] {
+				scores[class] = dots[i]
+			}
+		}
+	})
+	for row := range p.Rows {
+		probability.Softmax(p.Row(row), p.Row(row))
+	}
+	return p, ctx.Err()
+}
+
+// compare gives use the products d . s of rows[i] with the clusters from first on, until
+// every row has met every cluster, in order. Calls for different rows may overlap.
+func (m *Model) compare(pool linear.Pool, x datasets.Matrix, rows []int32, use func(i, first int, dots []float32)) {
 	const rowsAtOnce, clustersAtOnce = 8 * block, 256
-	q, none := m.stages[len(m.stages)-1].Len(), float32(math.Inf(-1))
-	for ; len(rows) > 0 && !pool.Stopped(); rows = rows[min(rowsAtOnce, len(rows)):] {
-		s := datasets.NewMatrix(min(rowsAtOnce, len(rows)), q)
-		rankings := make([]ranking, s.Rows)
+	q := m.stages[len(m.stages)-1].Len()
+	phase := progress.Begin(pool.Context, "comparing rows with clusters", int64(len(rows))*int64(m.Clusters()))
+	defer phase.End()
+	for done := 0; done < len(rows) && !pool.Stopped(); done += rowsAtOnce {
+		s := datasets.NewMatrix(min(rowsAtOnce, len(rows)-done), q)
 		pool.Blocks(s.Rows, block, func(first, end int) {
 			p := m.newPass()
 			for i := first; i < end; i++ {
-				for j, z := range p.values(x.Row(int(rows[i]))) {
+				for j, z := range p.values(x.Row(int(rows[done+i]))) {
 					s.Row(i)[j] = float32(math.Tanh(z))
 				}
-				rankings[i] = ranking{0, none, none}
 			}
 		})
 		for first := 0; first < m.Clusters() && !pool.Stopped(); first += clustersAtOnce {
@@ -35,10 +80,8 @@ func (m *Model) rank(pool linear.Pool, x datasets.Matrix, rows []int32, use func
 			for i := range d.Rows {
 				lookup.Unpack(d.Row(i), m.table.Code(first+i))
 			}
-			pool.Products(s, d, func(i int, dots []float32) { rankings[i].meet(dots, first, m.classes) })
-		}
-		for i, r := range rankings {
-			use(rows[i], r)
+			pool.Products(s, d, func(i int, dots []float32) { use(done+i, first, dots) })
+			phase.Add(int64(s.Rows * d.Rows))
 		}
 	}
 }

@@ -1,0 +1,57 @@
+// Package probability turns a classifier's outputs into the probabilities of its classes.
+// Prediction, serving and the ONNX export all take the definition from here.
+package probability
+
+import (
+	"math"
+	"slices"
+)
+
+// LeastShare is the least probability of a bounded output, before the row's are scaled to sum to 1.
+// In float32 a saturated tanh is exactly -1, so it says only that the share is below about this.
+const LeastShare = 0x1p-25
+
+// Off returns the target that outputs with the named activation have at the classes that a row is not of.
+// Unbounded outputs have none: they are logits.
+func Off(activation string) (off float32, bounded bool) {
+	switch activation {
+	case "tanh", "hardtanh":
+		return -1, true
+	case "sigmoid":
+		return 0, true
+	}
+	return 0, false
+}
+
+// OfOutputs writes the probabilities for the outputs of a network whose last layer has the named activation.
+// Under squared error, a bounded output's way from [Off] to 1 estimates the probability of its class.
+func OfOutputs(p, outputs []float32, activation string) {
+	off, bounded := Off(activation)
+	if !bounded {
+		Softmax(p, outputs)
+		return
+	}
+	for i, y := range outputs {
+		p[i] = max((y-off)/(1-off), LeastShare)
+	}
+	normalise(p)
+}
+
+// Softmax writes probabilities in proportion to exp(score). It takes off the largest score, so that none overflows.
+func Softmax(p, scores []float32) {
+	largest := float64(slices.Max(scores))
+	for i, score := range scores {
+		p[i] = float32(math.Exp(float64(score) - largest))
+	}
+	normalise(p)
+}
+
+func normalise(p []float32) {
+	sum := 0.0
+	for _, v := range p {
+		sum += float64(v)
+	}
+	for i, v := range p {
+		p[i] = float32(float64(v) / sum)
+	}
+}
