@@ -1,106 +1,212 @@
-"""`orient construct` and `orient train` beside scikit-learn's MLPClassifier on a folder of tables.
+"""orient beside LightGBM and scikit-learn on folders of tables: test accuracy, log loss and time.
 
-The folder holds NAME.train.csv and NAME.test.csv, each with a header, numeric
-columns and the class last. Everything runs with its default settings, except
-that MLPClassifier has standardised inputs and max_iter=1000. With --fresh each
-seed also pools the two files and draws its own stratified split of the same
-size. orient is timed from start to exit, and MLPClassifier's fit alone.
+A folder holds NAME.train.csv and NAME.test.csv, each with a header and the class last. Each split pools
+the two files and draws a fresh stratified split of the same sizes. Every method has its default settings,
+but "mlp-1000" is MLPClassifier with max_iter=1000. LightGBM gets text as categories, and missing values as
+they are. The other peers get text one-hot, and numbers standardised, with the mean for a missing one.
+SVC's probabilities come from CalibratedClassifierCV, and its accuracy from the plain SVC.
+
+orient is timed from start to exit, and a peer's fit alone.
 """
 
 import argparse
+import csv
+import io
 import json
-import statistics
+import os
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
+import warnings
+from collections import Counter
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sklearn.model_selection import train_test_split
+from numpy.typing import NDArray
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 COMMANDS = {
-    "construct": ["construct"],
-    "construct 4": ["construct", "--layers", "4"],
-    "soft": ["train", "--epochs", "0"],
     "train": ["train"],
+    "single": ["train", "--single"],
     "random": ["train", "--init", "random"],
+    "soft": ["train", "--epochs", "0"],
+    "construct": ["construct"],
 }
-PEER = "MLPClassifier"
+PEERS = ["lightgbm", "forest", "mlp", "mlp-1000", "svc"]
+LEAST_PROBABILITY = 1e-15
+
+Rows = list[list[str]]
+Floats = NDArray[np.float64]
 
 
-def run_orient(orient: str, command: list[str], train: Path, test: Path, seed: int) -> tuple[float, float]:
-    """The test accuracy and the seconds."""
-    line = [orient, *command, str(train), "--test", str(test), "--seed", str(seed), "--json", "--quiet"]
-    began = time.perf_counter()
-    result = json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
-    seconds = time.perf_counter() - began
-    if command[0] == "construct" and not result["certified"]:
-        print(f"{train.name}: not certified; equal rows of different classes on lines {result['conflicts']}")
-    return result["test_accuracy"], seconds
+@dataclass
+class Split:
+    table: str
+    number: int
+    header: list[str]
+    train: Rows
+    test: Rows
 
 
-def run_peer(train: Path, test: Path, seed: int) -> tuple[float, float]:
-    rows, held = (np.loadtxt(path, delimiter=",", skiprows=1, dtype=str) for path in (train, test))
-    scaler = StandardScaler()
-    x = scaler.fit_transform(rows[:, :-1].astype(float))
-    began = time.perf_counter()
-    model = MLPClassifier(max_iter=1000, random_state=seed).fit(x, rows[:, -1])
-    seconds = time.perf_counter() - began
-    return model.score(scaler.transform(held[:, :-1].astype(float)), held[:, -1]), seconds
+@dataclass
+class Score:
+    table: str
+    split: int
+    method: str
+    accuracy: float
+    log_loss: float
+    seconds: float
+    cpu_seconds: float
 
 
-def resplit(train: Path, test: Path, seed: int, folder: Path) -> tuple[Path, Path]:
-    header, *rows = train.read_text().splitlines()
-    held = test.read_text().splitlines()[1:]
-    classes = [row.rsplit(",", 1)[1] for row in rows + held]
-    parts = train_test_split(rows + held, test_size=len(held), stratify=classes, random_state=1000 + seed)
-    paths = folder / train.name, folder / test.name
-    for path, part in zip(paths, parts, strict=True):
-        path.write_text("\n".join([header, *part, ""]))
-    return paths
+def read(text: str) -> Rows:
+    return list(csv.reader(io.StringIO(text)))
 
 
-def show(name: str, cells: list[str]) -> None:
-    print(f"{name:<16}" + "".join(f"{cell:>17}" for cell in cells), flush=True)
+def draw(path: Path, number: int) -> Split:
+    """Shuffles each class, and takes evenly spaced rows of the classes laid end to end."""
+    header, *rows = read(path.read_text())
+    tested = read(path.with_name(path.name.replace(".train.", ".test.")).read_text())[1:]
+    rows += tested
+    random = np.random.default_rng(number)
+    rows = sorted((rows[i] for i in random.permutation(len(rows))), key=lambda row: row[-1])
+    held = set(((np.arange(len(tested)) + random.random()) * len(rows) / len(tested)).astype(int))
+    order = random.permutation(len(rows))
+    train, test = [rows[i] for i in order if i not in held], [rows[i] for i in order if i in held]
+    return Split(path.name.removesuffix(".train.csv"), number, header, train, test)
+
+
+def encode(split: Split, one_hot: bool) -> tuple[Floats, list[int]]:
+    """The training and then the test rows as numbers, and the columns that hold the codes of categories."""
+    columns, categorical, n = [], [], len(split.train)
+    for j, cells in enumerate(list(zip(*split.train, *split.test, strict=True))[:-1]):
+        try:
+            x = np.array([float(cell or "nan") for cell in cells])
+        except ValueError:
+            codes = {word: i for i, word in enumerate(sorted(set(cells[:n]) - {""}))}
+            x = np.array([codes.get(cell, np.nan) for cell in cells])
+            columns += [x == i for i in codes.values()] + [np.isnan(x)] if one_hot else [x]
+            categorical.append(j)
+            continue
+        columns.append(np.nan_to_num((x - np.nanmean(x[:n])) / (np.nanstd(x[:n]) or 1)) if one_hot else x)
+    return np.column_stack(columns).astype(float), categorical
+
+
+def grade(split: Split, predicted: list[str], classes: list[str], p: Floats) -> tuple[float, float]:
+    """The accuracy and the log loss."""
+    labels = [row[-1] for row in split.test]
+    given = [row[classes.index(label)] if label in classes else 0 for row, label in zip(p, labels, strict=True)]
+    return float(np.mean(np.array(predicted) == labels)), float(-np.log(np.maximum(given, LEAST_PROBABILITY)).mean())
+
+
+def new_peer(method: str, seed: int) -> Any:
+    if method == "lightgbm":
+        from lightgbm import LGBMClassifier  # only the runs that ask for it need it
+
+        return LGBMClassifier(random_state=seed, verbose=-1, n_jobs=int(os.environ.get("OMP_NUM_THREADS", "-1")))
+    return {
+        "forest": RandomForestClassifier(random_state=seed),
+        "mlp": MLPClassifier(random_state=seed),
+        "mlp-1000": MLPClassifier(random_state=seed, max_iter=1000),
+        "svc": SVC(),
+    }[method]
+
+
+def run_peer(method: str, split: Split) -> Score:
+    x, categorical = encode(split, one_hot=method != "lightgbm")
+    x, tested, y = x[: len(split.train)], x[len(split.train) :], np.array([row[-1] for row in split.train])
+    model = new_peer(method, split.number)
+    began, cpu_began = time.perf_counter(), time.process_time()
+    model.fit(x, y, **({"categorical_feature": categorical} if method == "lightgbm" else {}))
+    times = time.perf_counter() - began, time.process_time() - cpu_began
+    predicted = list(model.predict(tested))
+    if method == "svc":
+        common = np.isin(y, [label for label, rows in Counter(y).items() if rows >= 5])  # each fold needs each class
+        calibrated = CalibratedClassifierCV(SVC(), cv=5, ensemble=False).fit(x[common], y[common])
+        classes, p = list(model.classes_), np.full((len(tested), len(model.classes_)), 1 / len(y))
+        p[:, np.isin(classes, calibrated.classes_)] = calibrated.predict_proba(tested)
+        p /= p.sum(axis=1, keepdims=True)
+    else:
+        classes, p = list(model.classes_), model.predict_proba(tested)
+    return Score(split.table, split.number, method, *grade(split, predicted, classes, p), *times)
+
+
+def children_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
+def run_orient(orient: list[str], method: str, split: Split) -> Score:
+    with tempfile.TemporaryDirectory() as folder:
+        train, test, model = (f"{folder}/{name}" for name in ("train.csv", "test.csv", "model"))
+        for path, rows in (train, split.train), (test, split.test):
+            with open(path, "w", newline="") as file:
+                csv.writer(file).writerows([split.header, *rows])
+        began, cpu_began = time.perf_counter(), children_seconds()
+        fit = [*COMMANDS[method], train, "--seed", str(split.number), "--out", model]
+        subprocess.run([orient[0], *fit, *orient[1:]], check=True, capture_output=True)
+        times = time.perf_counter() - began, children_seconds() - cpu_began
+        predict = [orient[0], "predict", model, test, "--probabilities", "--json", *orient[1:]]
+        result = json.loads(subprocess.run(predict, check=True, capture_output=True).stdout)
+    grades = grade(split, result["predictions"], result["classes"], np.array(result["probabilities"]))
+    return Score(split.table, split.number, method, *grades, *times)
+
+
+def summarise(scores: list[Score], tables: list[str], methods: list[str]) -> None:
+    def by_table(method: str, measure: str) -> Floats:
+        own = [score for score in scores if score.method == method]
+        return np.array([np.mean([getattr(s, measure) for s in own if s.table == table]) for table in tables])
+
+    def lead(gaps: Floats, digits: int) -> str:
+        return f"{gaps.mean():.{digits}f} ± {gaps.std(ddof=1) / np.sqrt(len(gaps)):.{digits}f}"
+
+    accuracy = {method: 100 * by_table(method, "accuracy") for method in methods}
+    loss = {method: by_table(method, "log_loss") for method in methods}
+    print(f"{'accuracy %':<16}" + "".join(f"{method:>10}" for method in methods))
+    for i, table in enumerate(tables):
+        print(f"{table:<16}" + "".join(f"{accuracy[method][i]:>10.2f}" for method in methods))
+    first = methods[0]
+    print(f"\nA lead is that of {first}, with its standard error over the tables. Times are summed over the tables.\n")
+    print("| Method | Accuracy | Lead | Log loss | Lead | Seconds | CPU seconds |\n|---|---|---|---|---|---|---|")
+    for m in methods:
+        print(
+            f"| {m} | {accuracy[m].mean():.2f} | {lead(accuracy[first] - accuracy[m], 2)} "
+            f"| {loss[m].mean():.3f} | {lead(loss[m] - loss[first], 3)} "
+            f"| {by_table(m, 'seconds').sum():.1f} | {by_table(m, 'cpu_seconds').sum():.1f} |"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("orient", help="the orient binary")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--fresh", action="store_true", help="draw a new split for each seed")
-    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="the tables to run")
-    parser.add_argument("--methods", nargs="+", choices=[*COMMANDS, PEER], default=[*COMMANDS, PEER])
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--splits", type=int, nargs="+", default=[1, 2, 3], help="the seed of each split")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="the tables to run")
+    parser.add_argument("--methods", nargs="+", choices=[*COMMANDS, *PEERS], default=["train", "single", *PEERS])
+    parser.add_argument("--threads", default="0", help="for orient; OMP_NUM_THREADS limits the peers")
+    parser.add_argument("--scores", type=Path, help="a file of JSON lines that keeps each score, to be run only once")
     args = parser.parse_args()
-    names = args.only or sorted(path.name.removesuffix(".train.csv") for path in args.folder.glob("*.train.csv"))
-    if not names or args.seeds < 1:
-        parser.error("give at least one seed, and a folder that holds a NAME.train.csv")
-    by_seed: dict[str, list[list[float]]] = {method: [[] for _ in range(args.seeds)] for method in args.methods}
-    show("test accuracy %", [*args.methods, "train time/peer"])
-    for name in names:
-        seconds: dict[str, float] = defaultdict(float)
-        for seed in range(1, args.seeds + 1):
-            with tempfile.TemporaryDirectory() as scratch:
-                files = args.folder / f"{name}.train.csv", args.folder / f"{name}.test.csv"
-                if args.fresh:
-                    files = resplit(*files, seed, Path(scratch))
-                for method in args.methods:
-                    if method == PEER:
-                        accuracy, took = run_peer(*files, seed)
-                    else:
-                        accuracy, took = run_orient(args.orient, COMMANDS[method], *files, seed)
-                    by_seed[method][seed - 1].append(100 * accuracy)
-                    seconds[method] += took
-        ratio = f"{seconds['train'] / seconds[PEER]:.3f}" if {"train", PEER} <= seconds.keys() else "-"
-        show(name, [*(f"{statistics.mean(run[-1] for run in runs):.2f}" for runs in by_seed.values()), ratio])
-    means = [[statistics.mean(run) for run in runs] for runs in by_seed.values()]
-    show("mean", [f"{statistics.mean(runs):.2f}" for runs in means])
-    for seed in range(args.seeds if args.seeds > 1 else 0):
-        show(f"  seed {seed + 1}", [f"{runs[seed]:.2f}" for runs in means])
+    paths = {p.name.removesuffix(".train.csv"): p for f in args.folders for p in sorted(f.glob("*.train.csv"))}
+    tables = args.only or list(paths)
+    if not tables or not paths.keys() >= set(tables):
+        parser.error("give folders that hold a NAME.train.csv for each table")
+    warnings.simplefilter("ignore")  # of convergence, which the defaults decide
+    kept = args.scores.read_text().splitlines() if args.scores and args.scores.exists() else []
+    known = {(s.table, s.split, s.method): s for s in (Score(**json.loads(line)) for line in kept)}
+    orient, scores = [args.orient, "--threads", args.threads], []
+    for split in (draw(paths[table], number) for number in args.splits for table in tables):
+        for method in args.methods:
+            score = known.get((split.table, split.number, method))
+            if score is None:
+                score = run_peer(method, split) if method in PEERS else run_orient(orient, method, split)
+                with open(args.scores or os.devnull, "a") as file:
+                    print(json.dumps(asdict(score)), file=file)
+            scores.append(score)
+    summarise(scores, tables, args.methods)
 
 
 if __name__ == "__main__":
