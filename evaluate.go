@@ -18,10 +18,8 @@ const maxConfusion = 4096
 
 // Evaluation is the result of [Model.Evaluate].
 type Evaluation struct {
-	Rows     int     `json:"rows"`
-	Accuracy float64 `json:"accuracy"`
-	Measures
-	Importance    []Importance `json:"importance"`        // under Importance
+	Rows          int          `json:"rows"`
+	Accuracy      float64      `json:"accuracy"`
 	Unowned       *int         `json:"unowned,omitempty"` // as in a Prediction
 	UnknownLabels int          `json:"unknown_labels"`    // rows of classes that the model lacks, which count as wrong
 	Classes       []string     `json:"classes"`
@@ -29,7 +27,9 @@ type Evaluation struct {
 	Confusion     [][]int      `json:"confusion"`                 // by true class, then predicted; nil beyond 4,096
 	RowsPerSecond float64      `json:"rows_per_second,omitempty"` // under Time
 	MSE           *float64     `json:"mse,omitempty"`             // of an autoencoder, which has only this and Rows
-	Warnings      []string     `json:"warnings"`
+	Measures
+	Importance []Importance `json:"importance"` // under Importance
+	Warnings   []string     `json:"warnings"`
 }
 
 // ClassScore is how well one class is found. A fraction of no rows is nil.
