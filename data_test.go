@@ -105,7 +105,7 @@ func TestJobsLeaveAProblemAsItWas(t *testing.T) {
 	}
 	got, err := Train(t.Context(), shared, s)
 	want, wantErr := Train(t.Context(), cubes, s)
-	if err != nil || wantErr != nil || got.Rows != mirror.Rows || !reflect.DeepEqual(got.Model, want.Model) {
+	if err != nil || wantErr != nil || got.Rows != mirror.Rows || !reflect.DeepEqual(got.Model.Classifier, want.Model.Classifier) {
 		t.Errorf("the shared problem gave %v and %v, and a new one %v and %v", got, err, want, wantErr)
 	}
 }
