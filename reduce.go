@@ -1,6 +1,7 @@
 package orient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -27,6 +28,7 @@ type Proof struct {
 type Reduction struct {
 	*trained.Reduction
 	Model *Model `json:"-"` // the smaller network; nil unless it is certified
+	Run   *Run   `json:"run"`
 }
 
 // Reduce removes layers and units from a classifier of hard tanh or ReLU units, and proves that it still gives the
@@ -66,9 +68,12 @@ func (m *Model) Reduce(ctx context.Context, proof Proof, s Settings) (*Reduction
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", m.name(), err)
 	}
-	r := &Reduction{Reduction: reduced}
+	if err := j.recordReduction(ctx, m, proof, cmp.Or(tables[0], tables[1])); err != nil {
+		return nil, err
+	}
+	r := &Reduction{Reduction: reduced, Run: j.run}
 	if reduced.Certified {
-		r.Model = &Model{Classifier: reduced.Model}
+		r.Model = &Model{Classifier: reduced.Model, Run: r.Run}
 	}
 	switch {
 	case s.Out != "" && r.Certified:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/models"
 )
 
@@ -16,7 +17,7 @@ import (
 // count of threads and no output file.
 type Run struct {
 	Release string `json:"release"`
-	Job     string `json:"job"` // train, construct, autoencode, hierarchy or import
+	Job     string `json:"job"` // train, construct, autoencode, hierarchy, import or sofic reduce
 	Data    Input  `json:"data"`
 	Seed    uint64 `json:"seed"`
 	// Settings are the settings by name, with the defaults as they were resolved.
@@ -60,33 +61,55 @@ func (r *Run) Command() string {
 
 // commands returns the steps that make a model which is so many generations before the last.
 func (r *Run) commands(generation int) (steps []string) {
-	words := []string{"orient", r.Job, r.Data.Name}
-	if r.Ranks > 1 {
-		words = slices.Concat([]string{"mpirun", "-n", fmt.Sprint(r.Ranks)}, words, []string{"--distributed"})
+	from := ""
+	if r.rebuildsFrom() {
+		steps, from = r.From.Run.commands(generation+1), rebuiltName(generation+1)
+	} else if r.From != nil {
+		from = r.From.Name
 	}
+	words := []string{"orient", r.Job, r.Data.Name}
 	switch {
-	case r.From == nil:
-	case r.From.Name == "" && r.From.Run != nil:
-		steps = r.From.Run.commands(generation + 1)
-		words = append(words, "--from", rebuiltName(generation+1))
-	default:
-		words = append(words, "--from", r.From.Name)
+	case r.Job == "sofic reduce": // its rows are named by a setting
+		words = []string{"orient", "sofic", "reduce", from}
+	case from != "":
+		words = append(words, flag("from"), from)
+	}
+	if r.Ranks > 1 {
+		words = slices.Concat([]string{"mpirun", "-n", fmt.Sprint(r.Ranks)}, words, []string{flag("distributed")})
 	}
 	for _, name := range r.Given {
-		words = append(words, "--"+name)
-		if takesValue(name) {
+		words = append(words, flag(name))
+		if !isSwitch(name) {
 			words = append(words, r.Settings[name])
 		}
 	}
-	if r.Job != "import" {
-		words = append(words, "--seed", fmt.Sprint(r.Seed))
+	if takes(r.Job, "seed") {
+		words = append(words, flag("seed"), fmt.Sprint(r.Seed))
 	}
-	words = append(words, "--out", rebuiltName(generation))
+	words = append(words, flag("out"), rebuiltName(generation))
 	for i, word := range words {
 		words[i] = shellWord(word)
 	}
 	return append(steps, strings.Join(words, " "))
 }
+
+// rebuildsFrom reports whether the run's command begins by making the model that it came from.
+func (r *Run) rebuildsFrom() bool { return r.From != nil && r.From.Name == "" && r.From.Run != nil }
+
+// files returns the files that the run's command reads, in order.
+func (r *Run) files() (files []Input) {
+	if r.rebuildsFrom() {
+		files = r.From.Run.files()
+	}
+	for _, in := range []*Input{r.From, &r.Data, r.Planes} {
+		if in != nil && in.Name != "" && !datasets.IsSpec(in.Name) {
+			files = append(files, *in)
+		}
+	}
+	return files
+}
+
+func flag(name string) string { return "--" + name }
 
 func rebuiltName(generation int) string {
 	if generation == 0 {
@@ -95,8 +118,9 @@ func rebuiltName(generation int) string {
 	return fmt.Sprintf("rebuilt-%d.safetensors", generation)
 }
 
-func takesValue(name string) bool {
-	return slices.ContainsFunc(named, func(known Setting) bool { return known.Name == name && known.Value != "" })
+// isSwitch reports whether a setting is only on or off.
+func isSwitch(name string) bool {
+	return slices.ContainsFunc(named, func(known Setting) bool { return known.Name == name && known.Value == "" })
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:,+-][\w./:,+=-]*$`)
@@ -114,8 +138,12 @@ func (r *Run) write(w io.Writer, title string) {
 	row := func(name, value string) { fmt.Fprintf(w, "%s\t%s\n", printableName(name), printableName(value)) }
 	fmt.Fprintln(w)
 	row(title, fmt.Sprintf("%s, by orient %s", r.Job, r.Release))
-	row("data", r.Data.describe("rows in memory"))
-	row("seed", fmt.Sprint(r.Seed))
+	if r.Data.Name != "" || r.Data.Digest != "" {
+		row("data", r.Data.describe("rows in memory"))
+	}
+	if takes(r.Job, "seed") {
+		row("seed", fmt.Sprint(r.Seed))
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Settings)) {
 		switch {
 		case name == "planes" && r.Planes != nil:
@@ -151,12 +179,26 @@ func (in Input) describe(fallback string) string {
 
 // writeCommand says how to make the model again.
 func (r *Run) writeCommand(w io.Writer) {
-	switch {
-	case r.Unrepeatable != "":
+	if r.Unrepeatable != "" {
 		fmt.Fprintf(w, "\nNo command makes this model again: %s.\n", printableName(r.Unrepeatable))
-	case r.Release != Release():
-		fmt.Fprintf(w, "\nTo make it again, with release %s:\n%s\n", printableName(r.Release), printableName(r.Command()))
-	default:
-		fmt.Fprintf(w, "\nTo make it again:\n%s\n", printableName(r.Command()))
+		return
 	}
+	var needs []string
+	if r.Release != Release() {
+		needs = append(needs, "release "+r.Release)
+	}
+	for _, in := range r.files() {
+		need := in.Name
+		if need == "-" {
+			need = "the same standard input"
+		}
+		if !slices.Contains(needs, need) {
+			needs = append(needs, need)
+		}
+	}
+	title := "To make it again"
+	if needs != nil {
+		title += ", with " + nameList(needs)
+	}
+	fmt.Fprintf(w, "\n%s:\n%s\n", title, printableName(r.Command()))
 }

@@ -1,6 +1,7 @@
 package orient
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph/cpu"
@@ -18,6 +20,8 @@ import (
 	"github.com/orient/orient/models/autoencoder"
 	"github.com/orient/orient/models/orientation"
 	"github.com/orient/orient/models/train"
+	"github.com/orient/orient/sofic"
+	"github.com/orient/orient/sofic/trained"
 )
 
 // This file fills in a job's [Run].
@@ -89,15 +93,32 @@ func (j *job) record(ctx context.Context, command string, data Data, rows *datas
 	if j.ranks != nil && j.ranks.Size() > 1 {
 		j.run.Ranks = j.ranks.Size()
 	}
-	if datasets.IsSpec(string(source)) {
+	switch {
+	case datasets.IsSpec(string(source)):
 		j.run.Data.Name = string(source)
-		return nil
-	}
-	if isSource {
+	case isSource:
 		j.run.Data.Name = portableName(string(source))
+		fallthrough
+	default:
+		j.run.Data.Digest, err = rows.Digest(ctx)
 	}
-	j.run.Data.Digest, err = rows.Digest(ctx)
+	j.run.forgetFromFile()
 	return err
+}
+
+// forgetFromFile drops the name of the model that the run came from, if the run's command can make that model too.
+// It cannot if that read standard input, or if one name would have to stand for two different files.
+func (r *Run) forgetFromFile() {
+	if r.From == nil || r.From.Run.Command() == "" || r.From.Run.Release != Release() {
+		return
+	}
+	for _, earlier := range r.From.Run.files() {
+		clashes := func(in Input) bool { return in.Name == earlier.Name && in.Digest != earlier.Digest }
+		if earlier.Name == "-" || slices.ContainsFunc(r.files(), clashes) {
+			return
+		}
+	}
+	r.From.Name = ""
 }
 
 // recordDevice records where the steps were taken, since each device and set of kernels rounds in its own way.
@@ -186,7 +207,44 @@ func (j *job) recordTree(ctx context.Context, data Data, h *autoencoder.Hierarch
 	return &Model{Hierarchy: h, Run: j.run}, err
 }
 
-// modelInput describes a saved model. Its file's name is kept only if this release cannot make it again.
+// recordReduction records the reduction of a model on a domain, whose rows are nil if it is an alphabet.
+func (j *job) recordReduction(ctx context.Context, m *Model, proof Proof, rows *datasets.Dataset) (err error) {
+	const command = "sofic reduce"
+	switch {
+	case proof.Rows != nil:
+		err = j.record(ctx, command, proof.Rows, rows)
+		j.run.give("rows", j.run.Data.Name)
+	case proof.Box != nil:
+		err = j.record(ctx, command, proof.Box, rows)
+		j.run.give("box", j.run.Data.Name)
+		j.run.give("gap", fmt.Sprint(cmp.Or(proof.Gap, trained.DefaultGap)))
+	default:
+		j.run = j.newRun(command)
+		j.run.give("alphabet", strings.Join(proof.Alphabet, ","))
+	}
+	given, usual := proof.Budget, sofic.DefaultBudget()
+	giveLimit(j.run, "max-states", given.States, usual.States)
+	giveLimit(j.run, "max-windows", given.Windows, usual.Windows)
+	giveLimit(j.run, "max-order", given.Order, usual.Order)
+	giveLimit(j.run, "max-steps", given.Steps, usual.Steps)
+	giveLimit(j.run, "timeout", given.Time, usual.Time)
+	if m.path == "" {
+		j.run.From, j.run.Unrepeatable = &Input{Run: m.Run}, "the model that it reduces was given in memory"
+		return err
+	}
+	j.run.From = modelInput(m.path)
+	j.run.forgetFromFile()
+	return err
+}
+
+// giveLimit records a part of a proof's budget, unless it is the default.
+func giveLimit[T int | time.Duration](r *Run, name string, given, usual T) {
+	if given != 0 && given != usual {
+		r.give(name, fmt.Sprint(given))
+	}
+}
+
+// modelInput describes a saved model, with its run if it has one.
 func modelInput(path string) *Input {
 	in := fileInput(path)
 	if !models.IsFile(path) {
@@ -195,9 +253,6 @@ func modelInput(path string) *Input {
 	f, err := models.ReadFile(path)
 	if err == nil { // any fault is reported by the job that loads the model
 		in.Run, _ = decodeRun(f)
-	}
-	if in.Run.Command() != "" && in.Run.Release == Release() {
-		in.Name = ""
 	}
 	return &in
 }

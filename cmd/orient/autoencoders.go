@@ -4,11 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orient/orient"
+	"github.com/orient/orient/internal/setting"
 )
 
-// mirrorSettings adds the flags of every command that makes autoencoders, and those named.
+// mirrorSettings is settings, for a command that makes autoencoders.
 func (c *console) mirrorSettings(cmd *cobra.Command, names string) *orient.Settings {
-	s := c.settings(cmd, "test arch activation standardise"+readingFlags+optimizerFlags+deviceFlags+names)
+	s := c.settings(cmd, names)
 	reword(cmd, "arch", "all the WIDTHS from input to output, such as 64-32-8-32-64 (default by the inputs)")
 	return s
 }
@@ -22,7 +23,7 @@ func autoencodeCommand(c *console) *cobra.Command {
   orient autoencode cubes:dim=4,levels=1 --init exact --epochs 0`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.mirrorSettings(cmd, "init beta effort"+oneRunFlags)
+	s := c.mirrorSettings(cmd, setting.Of["autoencode"])
 	reword(cmd, "init", "the starting WEIGHTS: "+
 		"random, or exact for planes that encode and centres that decode (default random)")
 	reword(cmd, "beta", "GAIN of the hidden layers, or of exact planes (default 0.5, or from the margin)")
@@ -44,7 +45,7 @@ func gainsCommand(c *console) *cobra.Command {
   orient gains examples/iris.csv --beta 0.5,5 --lr 0.001,0.02 --seeds 5`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.mirrorSettings(cmd, "seeds effort report")
+	s := c.mirrorSettings(cmd, "seeds effort report"+setting.Mirror)
 	reword(cmd, "seeds", "try N seeds, counted up from --seed (default 3)")
 	gains := cmd.Flags().Float32Slice("beta", nil, "`GAINS` of the hidden layers (default 0.25,0.5,1,2,5)")
 	rates := cmd.Flags().Float32Slice("lr", nil, "learning `RATES` (default 0.001,0.005,0.02)")
@@ -63,7 +64,7 @@ func hierarchyCommand(c *console) *cobra.Command {
   orient hierarchy sparse:clusters=15,dim=40,samples=30,radius=1 --branches 3,5`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.mirrorSettings(cmd, "depth branches beta lr out")
+	s := c.mirrorSettings(cmd, setting.Of["hierarchy"])
 	reword(cmd, "beta", "GAIN of the hidden layers (default 0.5)")
 	reword(cmd, "out", "save the tree to FILE, for predict")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

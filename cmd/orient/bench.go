@@ -10,6 +10,7 @@ import (
 	"github.com/orient/orient/cuda"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/train"
 )
@@ -31,7 +32,7 @@ func benchCommand(c *console) *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	var b train.Benchmark
-	flags, s := cmd.Flags(), c.settings(cmd, deviceFlags)
+	flags, s := cmd.Flags(), c.settings(cmd, setting.Device)
 	widths := flags.String("arch", "4-12-256-8", "all the `WIDTHS` from input to output")
 	flags.IntVar(&b.Batch, "batch", 256, "rows in a step")
 	flags.IntVar(&b.Rows, "rows", 25600, "rows in an epoch, if that is at least a batch")

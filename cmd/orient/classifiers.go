@@ -4,10 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orient/orient"
+	"github.com/orient/orient/internal/setting"
 )
-
-// startFlags choose the classifier that training starts from, but for its widths.
-const startFlags = " init layers planes activation beta "
 
 const initHelp = "the starting WEIGHTS: exact, soft or random " +
 	"(default random with --arch, relu or sigmoid, else exact if the planes are known, else soft)"
@@ -23,8 +21,7 @@ func trainCommand(c *console) *cobra.Command {
   orient train examples/iris.csv --validation 0.2 --report iris.html`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.settings(cmd, "test importance arch loss class-weight"+
-		readingFlags+startFlags+optimizerFlags+oneRunFlags+deviceFlags)
+	s := c.settings(cmd, setting.Of["train"])
 	reword(cmd, "init", initHelp)
 	reword(cmd, "importance", importanceHelp)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -46,8 +43,7 @@ func constructCommand(c *console) *cobra.Command {
   orient construct sparse:clusters=1000,dim=64 --method midpoint`,
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.settings(cmd, "test from layers activation beta seed planes complete method max-planes prune regions "+
-		"out planes-out report importance threads"+readingFlags)
+	s := c.settings(cmd, setting.Of["construct"])
 	reword(cmd, "importance", importanceHelp)
 	reword(cmd, "from", "add the rows, and any new classes, to a constructed MODEL, keeping its planes")
 	reword(cmd, "layers", "3, or 4 to collect whole regions with a second set of planes (default 3)")
@@ -73,7 +69,7 @@ Without --arch it ranks construct, the soft construction and a network from rand
 		Args: cobra.ExactArgs(1),
 	}
 	s := c.settings(cmd, "test folds seeds construct loss class-weight lr validation patience report"+
-		readingFlags+startFlags+optimizerFlags+deviceFlags)
+		setting.Reading+setting.Start+setting.Optimizer+setting.Device)
 	reword(cmd, "init", initHelp)
 	architectures := cmd.Flags().StringArray("arch", nil, "`WIDTHS` to rank, such as 4-12-256-8; repeat it for each")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -14,17 +14,6 @@ import (
 	"github.com/orient/orient/internal/setting"
 )
 
-// Settings that several commands take together.
-const (
-	readingFlags = " label ignore use text missing " +
-		"format delimiter decimal dates quote encoding header no-header skip sheet "
-	deviceFlags    = " device threads kernels tf32 no-cublas "
-	optimizerFlags = " epochs steps sparse batch optimizer momentum weight-decay dropout noise seed "
-	// oneRunFlags are for the commands that train one network and keep it.
-	oneRunFlags = " from perturb lr validation patience out report metrics " +
-		"checkpoint checkpoint-every resume distributed "
-)
-
 // settings gives a command a flag for each of the named settings, and returns the Settings that those flags fill.
 func (c *console) settings(cmd *cobra.Command, names string) *orient.Settings {
 	s, all := &orient.Settings{Stdin: c.in}, orient.AllSettings()

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orient/orient"
+	"github.com/orient/orient/internal/setting"
 )
 
 func importCommand(c *console) *cobra.Command {
@@ -14,7 +15,7 @@ func importCommand(c *console) *cobra.Command {
 			"  orient import state.safetensors --activation relu --out model.safetensors",
 		Args: cobra.ExactArgs(1),
 	}
-	s := c.settings(cmd, "columns classes label activation out")
+	s := c.settings(cmd, setting.Of["import"])
 	reword(cmd, "label", "the NAME of the class column in tables for this model (default label)")
 	reword(cmd, "activation", "the hidden layers' FUNCTION, for safetensors: relu, hardtanh, tanh or sigmoid")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orient/orient"
+	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
 )
 
@@ -30,7 +31,7 @@ func predictCommand(c *console) *cobra.Command {
   orient predict iris.safetensors examples/iris.csv --explain`,
 		Args: cobra.ExactArgs(2),
 	}
-	s := c.settings(cmd, "explain probabilities keep"+readingFlags+deviceFlags)
+	s := c.settings(cmd, "explain probabilities keep"+setting.Reading+setting.Device)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := apply((*orient.Model).Predict, cmd, args, s)
 		switch {
@@ -51,7 +52,7 @@ func evalCommand(c *console) *cobra.Command {
 		Example: "  orient eval iris.safetensors examples/iris.csv",
 		Args:    cobra.ExactArgs(2),
 	}
-	s := c.settings(cmd, "time importance report"+readingFlags+deviceFlags)
+	s := c.settings(cmd, "time importance report"+setting.Reading+setting.Device)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return c.show(apply((*orient.Model).Evaluate, cmd, args, s))
 	}
@@ -65,7 +66,7 @@ func encodeCommand(c *console) *cobra.Command {
 		Example: "  orient encode mirror.safetensors examples/iris.csv > codes.csv",
 		Args:    cobra.ExactArgs(2),
 	}
-	s := c.settings(cmd, readingFlags+deviceFlags)
+	s := c.settings(cmd, setting.Reading+setting.Device)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := apply((*orient.Model).Encode, cmd, args, s)
 		return c.showNumbers(cmd.Context(), r, err)
@@ -81,7 +82,7 @@ func decodeCommand(c *console) *cobra.Command {
   orient encode mirror.safetensors examples/iris.csv | orient decode mirror.safetensors -`,
 		Args: cobra.ExactArgs(2),
 	}
-	s := c.settings(cmd, readingFlags+deviceFlags)
+	s := c.settings(cmd, setting.Reading+setting.Device)
 	cmd.Flags().Lookup("label").Hidden = true // codes have no class and no text
 	cmd.Flags().Lookup("text").Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -127,7 +128,7 @@ func inspectCommand(c *console) *cobra.Command {
 		Example: "  orient inspect examples/iris.csv\n  orient inspect iris.safetensors --json",
 		Args:    cobra.ExactArgs(1),
 	}
-	s := c.settings(cmd, "test"+readingFlags)
+	s := c.settings(cmd, "test"+setting.Reading)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if args[0] != "-" && models.IsFile(args[0]) {
 			model, err := orient.Load(args[0])

@@ -12,6 +12,7 @@ import (
 	"github.com/orient/orient/cmd/orient/internal/reproduce"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/internal/report"
+	"github.com/orient/orient/internal/setting"
 )
 
 type reproduceFlags struct {
@@ -36,7 +37,7 @@ func reproduceCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&f.only, "only", "", "run one claim, or one group such as nested, by its `NAME`")
 	cmd.Flags().StringVar(&f.report, "report", "", "write the claims and their plots to `FILE.html`")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the first of the five seeds of a learned result")
-	f.device = c.settings(cmd, deviceFlags)
+	f.device = c.settings(cmd, setting.Device)
 	return cmd
 }
 

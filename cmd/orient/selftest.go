@@ -13,6 +13,7 @@ import (
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/conformance"
 	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/internal/setting"
 )
 
 type selftestResult struct {
@@ -39,7 +40,7 @@ the CPU, and the CPU with the tape machine. Every tensor must agree to 1e-4 of i
 		Example: "  orient selftest --device cpu",
 		Args:    cobra.NoArgs,
 	}
-	s := c.settings(cmd, deviceFlags)
+	s := c.settings(cmd, setting.Device)
 	cmd.Flags().StringVar(&only, "only", "", "run just the checks whose names contain this `TEXT`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if s.TF32 {

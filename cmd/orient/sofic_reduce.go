@@ -43,7 +43,7 @@ func soficReduceCommand(c *console) *cobra.Command {
 			return f.reduceNetwork(cmd, c, args[0])
 		},
 	}
-	f.settings = c.settings(cmd, "test out"+readingFlags)
+	f.settings = c.settings(cmd, setting.Of["sofic reduce"])
 	reword(cmd, "test", "for a model, count the disagreements on the rows of FILE")
 	reword(cmd, "out", "write the shallower network or model to FILE")
 	flags := cmd.Flags()
@@ -93,7 +93,7 @@ func (f *soficReduceFlags) reduceNetwork(cmd *cobra.Command, c *console, path st
 	if err != nil {
 		return err
 	}
-	err = refuseFlags(cmd, "alphabet rows box gap test"+readingFlags, "a model, and "+path+" is a cellular network")
+	err = refuseFlags(cmd, "alphabet rows box gap test"+setting.Reading, "a model, and "+path+" is a cellular network")
 	if err != nil {
 		return err
 	}

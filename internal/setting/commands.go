@@ -17,10 +17,11 @@ const (
 // Of names the settings of each command that makes a model. They are that command's flags, what a sweep of it may
 // vary, and what the record of its run may hold.
 var Of = map[string]string{
-	"train":      "test arch loss class-weight" + Reading + Start + Optimizer + oneRun + Device,
+	"train":      "test importance arch loss class-weight" + Reading + Start + Optimizer + oneRun + Device,
 	"autoencode": "init beta effort" + Mirror + oneRun,
 	"hierarchy":  "depth branches beta lr out" + Mirror,
 	"construct": "test from layers activation beta seed planes complete method max-planes prune regions " +
-		"out planes-out report threads" + Reading,
-	"import": "columns classes label activation out",
+		"out planes-out report importance threads" + Reading,
+	"sofic reduce": "test out" + Reading,
+	"import":       "columns classes label activation out",
 }

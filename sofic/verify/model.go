@@ -31,6 +31,7 @@ type modelReduction struct {
 	TestDisagreeing  *int     `json:"test_disagreeing_rows"`
 	TestDisagreement *float64 `json:"test_disagreement"`
 	Warnings         []string `json:"warnings"`
+	Run              any      `json:"run"`
 }
 
 // networks is two classifiers of the same inputs.
