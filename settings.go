@@ -98,7 +98,7 @@ type Settings struct {
 	_        struct{} `subject:"Device"`
 	Device   string   `help:"the <DEVICE>: auto, cpu, cuda, cuda:N or tape (default auto: a GPU if one works)"`
 	Threads  int      `help:"use at most <N> CPU threads (default all)"`
-	Kernels  string   `help:"the CPU's <KERNELS>: avx512, avx2 or go (default the fastest)"`
+	Kernels  string   `help:"the CPU's <KERNELS>: avx512, avx2, neon or go (default the fastest)"`
 	TF32     bool     `help:"on a GPU, let cuBLAS round large products to TF32"`
 	NoCublas bool     `help:"on a GPU, use only orient's own kernels"`
 }

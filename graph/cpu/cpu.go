@@ -27,7 +27,7 @@ type Backend struct {
 	Unfused bool
 }
 
-// Kernels returns those of "avx512", "avx2" and "go" that this processor runs, fastest first.
+// Kernels returns those of "avx512", "avx2", "neon" and "go" that this processor runs, fastest first.
 func Kernels() (names []string) {
 	for _, set := range kernels.Available() {
 		names = append(names, set.Name)

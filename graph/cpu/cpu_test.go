@@ -77,10 +77,10 @@ func TestStepsDoNotAllocate(t *testing.T) {
 
 func TestMisuseIsAnError(t *testing.T) {
 	engine, rows, rates := open(t, Backend{}, conformance.Cases()[0])
-	_, badKernels := Backend{Kernels: "neon"}.Open(conformance.Cases()[0].Job())
+	_, badKernels := Backend{Kernels: "mmx"}.Open(conformance.Cases()[0].Job())
 	_, badRow := engine.Score([]int32{-1})
 	for want, err := range map[string]error{
-		"no \"neon\" kernels": badKernels,
+		"no \"mmx\" kernels":  badKernels,
 		"no row -1":           badRow,
 		"are not 9 steps":     engine.Train(rows, rates[1:]),
 		"not the same rows":   engine.Predict(nil, make([]float32, 4)),

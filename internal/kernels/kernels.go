@@ -1,5 +1,5 @@
-// Package kernels holds the CPU backend's inner loops in AVX-512, AVX2 and
-// plain Go. The assembly is written by the program in generate.
+// Package kernels holds the CPU backend's inner loops in AVX-512, AVX2, NEON and plain Go.
+// The program in generate writes the assembly for amd64; that for arm64 is its own source.
 //
 // A tile is a matrix with a row for each unit and a lane for each sample, so
 // narrow layers waste no lanes. Lanes, and the lengths of all other vectors,

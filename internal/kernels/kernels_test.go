@@ -128,8 +128,8 @@ func TestTanhIsAccurateAndSaturatesExactly(t *testing.T) {
 }
 
 func TestDenormalsAreFlushedOnlyInBetween(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("only x86 flushes")
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		t.Skip("only amd64 and arm64 flush")
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -1,10 +1,10 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package kernels
 
 func vectorSets() []*Set { return nil }
 
-// FlushDenormals does nothing here: only x86 is slowed by denormal numbers.
+// FlushDenormals does nothing on this processor.
 func FlushDenormals() uint32 { return 0 }
 
 // RestoreDenormals undoes FlushDenormals.
