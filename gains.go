@@ -1,13 +1,12 @@
 package orient
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
 
+	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph/cpu"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models/autoencoder"
@@ -40,22 +39,11 @@ func Gains(ctx context.Context, data Data, s Settings, gains, rates []float32) (
 	if err != nil {
 		return nil, err
 	}
-	sweep := autoencoder.Sweep{
-		Gains: gains, Rates: rates, Seeds: j.Seeds,
-		Random: j.randomMirror(), Adjust: j.override, Effort: autoencoder.Effort(j.Effort),
-		OnTrial: func(t autoencoder.Trial, done, total int) {
-			progress.Notef(ctx, "%d of %d: gain %g, rate %g, seed %d", done, total, t.Gain, t.Rate, t.Seed)
-		},
-	}
-	if processor, ok := j.backend.(cpu.Backend); ok { // small runs gain more from a thread each
-		sweep.Parallel, processor.Threads = cmp.Or(j.Threads, runtime.GOMAXPROCS(0)), 1
-		j.backend = processor
-	}
-	sample, err := sweep.Random.Model(p.Train)
+	sample, err := j.randomMirror().Model(p.Train)
 	if err != nil {
 		return nil, err
 	}
-	trials, err := sweep.Run(progress.Silent(ctx), j.backend, p) // a poor trial shows in the result
+	trials, err := j.sweepGains(ctx, p, gains, rates)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +55,47 @@ func Gains(ctx context.Context, data Data, s Settings, gains, rates []float32) (
 		err = r.writeReport(j.Report, p.Train.Source)
 	}
 	return r, err
+}
+
+// sweepGains is a sweep of autoencode over beta and lr, whose runs measure no more than a trial holds.
+func (j *job) sweepGains(ctx context.Context, p *datasets.Problem, gains, rates []float32) (autoencoder.Trials, error) {
+	design, err := autoencoder.Sweep{
+		Gains: gains, Rates: rates, Seeds: j.Seeds,
+		Random: j.randomMirror(), Adjust: j.override, Effort: autoencoder.Effort(j.Effort),
+	}.Resolved()
+	if err != nil {
+		return nil, err
+	}
+	e, err := Settings{Seed: j.Seed, Seeds: design.Seeds}.newExperiment("autoencode", []Data{Problem{p}},
+		[]Vary{varyNumbers("beta", design.Gains), varyNumbers("lr", design.Rates)})
+	if err != nil {
+		return nil, err
+	}
+	trials, done := make(autoencoder.Trials, len(e.Runs)), 0
+	for i, r := range e.Runs {
+		trials[i] = autoencoder.Trial{Gain: r.settings.Beta, Rate: r.settings.LR, Seed: r.Seed}
+		r.Result = &trials[i]
+	}
+	try := func(ctx context.Context, r *SweepRun) error {
+		backend := j.backend
+		if processor, onCPU := backend.(cpu.Backend); onCPU {
+			processor.Threads = r.settings.Threads
+			backend = processor
+		}
+		return design.Try(ctx, backend, p, r.Result.(*autoencoder.Trial))
+	}
+	return trials, j.runAll(ctx, e.Runs, try, func(r *SweepRun) {
+		done++
+		progress.Notef(ctx, "%d of %d: gain %g, rate %g, seed %d", done, len(trials), r.settings.Beta, r.settings.LR, r.Seed)
+	})
+}
+
+func varyNumbers(name string, numbers []float32) Vary {
+	v := Vary{Name: name}
+	for _, x := range numbers {
+		v.Values = append(v.Values, fmt.Sprint(x))
+	}
+	return v
 }
 
 // String returns the table and findings that the command prints.

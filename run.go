@@ -24,7 +24,7 @@ type Run struct {
 	Settings map[string]string `json:"settings"`
 	// Given names those of the Settings that repeat the run: the ones that the user gave, and the device.
 	Given []string `json:"given"`
-	// Defaults says more of the training than settings can, such as the factor on each layer's learning rate.
+	// Defaults says more of the training than settings can, such as that PCA took the network's place.
 	Defaults map[string]string `json:"defaults,omitempty"`
 	Ranks    int               `json:"ranks,omitempty"` // if there were several
 	Planes   *Input            `json:"planes,omitempty"`

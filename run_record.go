@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -149,16 +150,25 @@ func (r *Run) resolveTraining(t train.Settings, rows int) {
 		r.resolve("loss", t.Loss)
 	}
 	r.resolve("optimizer", t.Method)
-	r.resolve("lr", t.Rate)
+	r.resolve("lr", describeRates(t))
 	r.resolve("momentum", t.Momentum)
 	r.resolve("weight-decay", t.Decay)
 	r.resolve("batch", t.Batch)
 	r.resolve("steps", t.Length(int64(rows)))
 	r.resolve("patience", t.Patience)
 	r.resolve("sparse", t.Sparse)
-	if t.LayerRates != nil {
-		r.describe("lr by layer", "times "+strings.Trim(fmt.Sprint(t.LayerRates), "[]"))
+}
+
+// describeRates gives the learning rate or, if they differ, that of each layer.
+func describeRates(t train.Settings) string {
+	if t.LayerRates == nil {
+		return fmt.Sprint(t.Rate)
 	}
+	var rates []string
+	for _, factor := range t.LayerRates {
+		rates = append(rates, fmt.Sprint(t.Rate*factor))
+	}
+	return strings.Join(rates, ",") + " by layer"
 }
 
 // recordFit completes the record of a model that has been trained, or whose training was stopped, and gives it to the
@@ -275,12 +285,22 @@ func portableName(path string) string {
 	return name
 }
 
-// fileDigest returns the SHA-256 of a file's bytes, or of those of a folder's files in turn. It is empty for what
-// cannot be read, and for a pipe, which can be read only once.
+// fileDigest is digestOfFile, or empty for what cannot be read, and for a pipe, which can be read only once.
 func fileDigest(path string) string {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+	if portableName(path) == "-" {
 		return ""
+	}
+	sum, _ := digestOfFile(path)
+	return sum
+}
+
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// digestOfFile returns the SHA-256 of a file's bytes, or of those of a folder's files in turn.
+func digestOfFile(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
 	}
 	h := sha256.New()
 	if info.IsDir() {
@@ -295,9 +315,9 @@ func fileDigest(path string) string {
 		err = copyFile(h, path)
 	}
 	if err != nil {
-		return ""
+		return "", err
 	}
-	return fmt.Sprintf("%x", h.Sum(nil))
+	return fmt.Sprintf("%x", h.Sum(nil)), nil
 }
 
 func copyFile(w io.Writer, path string) error {

@@ -88,9 +88,7 @@ func (c *console) print(result any, table func(w io.Writer)) error {
 
 // printJSON writes a struct, or a pointer to one, as an object whose warnings are its own or else the command's.
 func (c *console) printJSON(result any) error {
-	own := reflect.Indirect(reflect.ValueOf(result)).FieldByName("Warnings")
-	if own.IsValid() {
-		asFlags(own.Interface().([]string))
+	if rewordWarnings(result) {
 		return encodeJSON(c.out, result)
 	}
 	var object, more bytes.Buffer
@@ -103,6 +101,15 @@ func (c *console) printJSON(result any) error {
 	// The two objects become one: {...} and {"warnings":...} give {...,"warnings":...}.
 	_, err := fmt.Fprintf(c.out, "%s,%s", bytes.TrimSuffix(object.Bytes(), []byte("}\n")), more.Bytes()[1:])
 	return err
+}
+
+// rewordWarnings passes a result's own warnings through asFlags, and reports whether it has such a field.
+func rewordWarnings(result any) bool {
+	own := reflect.Indirect(reflect.ValueOf(result)).FieldByName("Warnings")
+	if own.IsValid() {
+		asFlags(own.Interface().([]string))
+	}
+	return own.IsValid()
 }
 
 func encodeJSON(w io.Writer, value any) error {

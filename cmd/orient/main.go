@@ -96,7 +96,7 @@ func rootCommand(c *console) *cobra.Command {
 	addGroup(root, "Look at data and models", inspectCommand(c), generateCommand(c))
 	addGroup(root, "Mirror the input",
 		autoencodeCommand(c), encodeCommand(c), decodeCommand(c), gainsCommand(c), hierarchyCommand(c))
-	addGroup(root, "Prove and reproduce", soficCommand(c), reproduceCommand(c))
+	addGroup(root, "Experiment, prove and reproduce", sweepCommand(c), soficCommand(c), reproduceCommand(c))
 	addGroup(root, "Check this machine", devicesCommand(c), selftestCommand(c), benchCommand(c))
 	acceptSharedFlags(root)
 	groupFlagsInHelp(root)

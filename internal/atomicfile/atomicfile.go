@@ -67,6 +67,12 @@ func resolve(path string) (target string, old fs.FileInfo) {
 	return path, old
 }
 
+// IsStream reports whether [Write] would write to path directly, and so add to what was written before.
+func IsStream(path string) bool {
+	_, old := resolve(path)
+	return isStream(path, old)
+}
+
 func isStream(path string, info fs.FileInfo) bool {
 	return info != nil && !info.IsDir() && (!info.Mode().IsRegular() || descriptor(path) != "")
 }

@@ -20,6 +20,7 @@ func TestAwkwardValuesAreDrawnOrLeftOut(t *testing.T) {
 			v := []float64{a, b}
 			for _, log := range []bool{false, true} {
 				p.Lines(Axes{LogX: log, LogY: log}, Series{X: v, Y: v, Markers: true}, Series{Y: []float64{a, a}, Low: v, High: v}, Series{})
+				p.Strips(Axes{LogX: log}, Sample{Values: v, Middle: a}, Sample{})
 			}
 			p.Bars("", "", []string{"", "b"}, Series{Y: v})
 			p.Scatter(Axes{}, [][2]float64{{a, b}, {b, a}}, nil, nil, Line{a, b, 1}, Line{1, a, b}, Line{})
@@ -34,12 +35,13 @@ func TestEmptyFiguresSaySo(t *testing.T) {
 	p := New("")
 	p.Lines(Axes{}, Series{})
 	p.Bars("", "", nil)
+	p.Strips(Axes{})
 	p.Scatter(Axes{}, Project(nil, 5).Points, nil, nil, Line{1, 1, 0})
 	p.Confusion("", nil, nil)
 	p.Graph("", nil, nil)
 	p.Mosaic("", nil, [][]int{{}})
-	if got := strings.Count(parse(t, p).source, "Nothing is drawn"); got != 6 {
-		t.Errorf("%d of 6 figures say they are empty", got)
+	if got := strings.Count(parse(t, p).source, "Nothing is drawn"); got != 7 {
+		t.Errorf("%d of 7 figures say they are empty", got)
 	}
 }
 

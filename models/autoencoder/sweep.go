@@ -60,7 +60,7 @@ func (s Sweep) Run(ctx context.Context, backend graph.Backend, p *datasets.Probl
 	done := 0
 	for i := range trials {
 		group.Go(func() error {
-			if err := s.try(ctx, backend, p, &trials[i]); err != nil {
+			if err := s.Try(ctx, backend, p, &trials[i]); err != nil {
 				return err
 			}
 			reporting.Lock()
@@ -77,7 +77,8 @@ func (s Sweep) Run(ctx context.Context, backend graph.Backend, p *datasets.Probl
 	return trials, nil
 }
 
-func (s Sweep) plan() (trials Trials, _ error) {
+// Resolved returns the sweep with its defaults filled in and its gains and rates in order, or says what is wrong.
+func (s Sweep) Resolved() (Sweep, error) {
 	const maxTrials = 100_000
 	if len(s.Gains) == 0 {
 		s.Gains = []float32{0.25, 0.5, 1, 2, 5}
@@ -88,21 +89,29 @@ func (s Sweep) plan() (trials Trials, _ error) {
 	for _, gain := range s.Gains {
 		for _, rate := range s.Rates {
 			if err := cmp.Or(setting.Outside("beta", gain), setting.Outside("lr", rate)); err != nil {
-				return nil, err
+				return s, err
 			}
 		}
 	}
-	gains, rates, seeds := slices.Compact(slices.Sorted(slices.Values(s.Gains))), slices.Compact(slices.Sorted(slices.Values(s.Rates))), cmp.Or(s.Seeds, 3)
-	if most := maxTrials / len(gains) / len(rates); seeds < 1 || seeds > most {
-		return nil, fmt.Errorf("a sweep of these gains and rates takes from 1 to %d seeds (`seeds`), not %d",
-			most, seeds)
+	s.Gains = slices.Compact(slices.Sorted(slices.Values(s.Gains)))
+	s.Rates = slices.Compact(slices.Sorted(slices.Values(s.Rates)))
+	s.Seeds = cmp.Or(s.Seeds, 3)
+	if most := maxTrials / len(s.Gains) / len(s.Rates); s.Seeds < 1 || s.Seeds > most {
+		return s, fmt.Errorf("a sweep of these gains and rates takes from 1 to %d seeds (`seeds`), not %d",
+			most, s.Seeds)
 	}
-	if _, err := s.Effort.budget(); err != nil {
+	_, err := s.Effort.budget()
+	return s, err
+}
+
+func (s Sweep) plan() (trials Trials, err error) {
+	s, err = s.Resolved()
+	if err != nil {
 		return nil, err
 	}
-	for _, gain := range gains {
-		for _, rate := range rates {
-			for i := range uint64(seeds) {
+	for _, gain := range s.Gains {
+		for _, rate := range s.Rates {
+			for i := range uint64(s.Seeds) {
 				trials = append(trials, Trial{Gain: gain, Rate: rate, Seed: s.Random.Seed + i})
 			}
 		}
@@ -110,7 +119,8 @@ func (s Sweep) plan() (trials Trials, _ error) {
 	return trials, nil
 }
 
-func (s Sweep) try(ctx context.Context, backend graph.Backend, p *datasets.Problem, t *Trial) error {
+// Try fills in the measures of one trial, given its gain, rate and seed.
+func (s Sweep) Try(ctx context.Context, backend graph.Backend, p *datasets.Problem, t *Trial) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

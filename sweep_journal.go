@@ -1,0 +1,120 @@
+package orient
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/orient/orient/graph/cpu"
+	"github.com/orient/orient/internal/atomicfile"
+)
+
+// journal is the file in which sweeps keep their finished runs, as lines of JSON. It is only ever added to, so a crash
+// loses no more than the line being written. A nil journal keeps nothing.
+type journal struct {
+	file *os.File
+	kept map[string]outcome // by key, as the file was when opened
+}
+
+const journalHeader = `{"format":"orient","kind":"sweep"}`
+
+type journalLine struct {
+	Key string `json:"key"`
+	outcome
+}
+
+// outcome is all that is kept of a run.
+type outcome struct {
+	Result json.RawMessage  `json:"result,omitempty"`
+	Curves map[string]curve `json:"curves,omitempty"`
+	Error  string           `json:"error,omitempty"`
+}
+
+// keyOf returns a digest of all that decides a run's result. It is empty for rows in memory, which are never kept.
+func (w *sweeper) keyOf(r *SweepRun, device string) string {
+	if _, isSource := r.data.(Source); !isSource {
+		return ""
+	}
+	parts := []string{program(), device, cpu.Kernels()[0], w.result.Job, r.Data, fmt.Sprint(r.Seed)}
+	for _, name := range SweptSettings(w.result.Job) {
+		parts = append(parts, name, r.settings.Get(name))
+	}
+	for _, name := range r.inputs() {
+		parts = append(parts, w.digests[name])
+	}
+	return digest(fmt.Appendf(nil, "%q", parts))
+}
+
+// program identifies the code that is running: by its release or, since all working copies share one, by its bytes.
+var program = sync.OnceValue(func() string {
+	if Release() != Unreleased {
+		return Release()
+	}
+	path, _ := os.Executable()
+	return Unreleased + fileDigest(path)
+})
+
+func openJournal(path string) (*journal, error) {
+	if atomicfile.IsStream(path) {
+		return nil, fmt.Errorf("finished runs cannot be kept in %s; give `checkpoint` a plain file", path)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if len(text) > 0 && !bytes.HasPrefix(text, []byte(journalHeader)) {
+		return nil, fmt.Errorf("%s holds something other than a sweep's runs; move it, or give `checkpoint` another file", path)
+	}
+	j := &journal{kept: map[string]outcome{}}
+	for line := range bytes.Lines(text) {
+		var l journalLine
+		if json.Unmarshal(line, &l) == nil && l.Key != "" { // the run of a broken line is done again
+			j.kept[l.Key] = l.outcome
+		}
+	}
+	j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err == nil && len(text) == 0 {
+		_, err = j.file.WriteString(journalHeader)
+	}
+	if err != nil {
+		j.close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *journal) find(key string) (o outcome, found bool) {
+	if j != nil {
+		o, found = j.kept[key]
+	}
+	return o, found
+}
+
+func (j *journal) size() int {
+	if j == nil {
+		return 0
+	}
+	return len(j.kept)
+}
+
+// add keeps an outcome, unless its key is empty. The line begins with its newline, to stand clear of a broken one.
+func (j *journal) add(key string, o outcome) error {
+	if j == nil || key == "" {
+		return nil
+	}
+	line, err := json.Marshal(journalLine{key, o})
+	if err == nil {
+		_, err = fmt.Fprintf(j.file, "\n%s", line)
+	}
+	return err
+}
+
+func (j *journal) close() {
+	if j != nil {
+		_ = j.file.Close() // nothing is buffered
+	}
+}

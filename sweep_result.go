@@ -1,0 +1,305 @@
+package orient
+
+import (
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/orient/orient/models/train"
+)
+
+// Experiment is the result of [Sweep].
+type Experiment struct {
+	Job      string       `json:"job"`
+	Varied   []string     `json:"varied"`
+	Seeds    int          `json:"seeds"`
+	Cells    []*SweepCell `json:"cells"` // by data, then by each varied setting in turn
+	Runs     []*SweepRun  `json:"runs"`  // by cell, then by seed
+	Warnings []string     `json:"warnings"`
+
+	data      []string
+	headlines []headline
+}
+
+// SweepRun is one run of a sweep. It has a Result or an Error.
+type SweepRun struct {
+	Data     string            `json:"data"`
+	Seed     uint64            `json:"seed"`
+	Settings map[string]string `json:"settings"` // those given to it, varied or not
+	// Result is a *Training or an *Autoencoding, with only the fields of its JSON, and so no Model.
+	Result any     `json:"result"`
+	Error  *string `json:"error"`
+
+	data     Data
+	settings Settings
+	cell     *SweepCell
+	key      string // in the journal; empty if the run is not to be kept
+	finished bool
+	outcome  outcome
+	fields   map[string]any // the result's numbers, words and truth values
+	warnings []string
+}
+
+// SweepCell sums up the runs that differ only in their seed.
+type SweepCell struct {
+	Data     string            `json:"data"`
+	Settings map[string]string `json:"settings"`
+	Runs     int               `json:"runs"`
+	Failed   int               `json:"failed"`
+	// Measures has each number of the result by its JSON name, such as "test_accuracy" or "regions.proved".
+	// It leaves out the runs that failed.
+	Measures map[string]Range `json:"measures"`
+
+	runs []*SweepRun
+}
+
+// Range is a measure over the seeds.
+type Range struct {
+	Median float64 `json:"median"`
+	Min    float64 `json:"min"`
+	Max    float64 `json:"max"`
+}
+
+func rangeOf(values []float64) Range {
+	sorted, n := slices.Sorted(slices.Values(values)), len(values)
+	return Range{(sorted[(n-1)/2] + sorted[n/2]) / 2, sorted[0], sorted[n-1]}
+}
+
+// succeed gives a run its result by way of JSON, so that it is just as if it had been taken from the journal.
+func (r *SweepRun) succeed(result any, history []train.Epoch, kind sweepable) error {
+	text, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return r.take(outcome{Result: text, Curves: curvesOf(history)}, kind)
+}
+
+// take gives a run its outcome.
+func (r *SweepRun) take(o outcome, kind sweepable) error {
+	if o.Error != "" {
+		r.outcome, r.Error = o, new(o.Error)
+		return nil
+	}
+	var object map[string]any
+	var lists struct{ Warnings []string }
+	result := kind.newResult()
+	for _, view := range []any{result, &object, &lists} {
+		if err := json.Unmarshal(o.Result, view); err != nil {
+			return err
+		}
+	}
+	delete(object, "run")
+	r.outcome, r.Result, r.warnings, r.fields = o, result, lists.Warnings, map[string]any{}
+	flatten(r.fields, "", object)
+	return nil
+}
+
+// flatten copies all but the lists and nulls of a JSON object, joining nested names with dots.
+func flatten(fields map[string]any, prefix string, object map[string]any) {
+	for name, value := range object {
+		switch value := value.(type) {
+		case map[string]any:
+			flatten(fields, prefix+name+".", value)
+		case float64, string, bool:
+			fields[prefix+name] = value
+		}
+	}
+}
+
+// numbers returns each numeric field of the cell's results, over its runs.
+func (c *SweepCell) numbers() map[string][]float64 {
+	numbers := map[string][]float64{}
+	for _, r := range c.runs {
+		for name, value := range r.fields {
+			if x, isNumber := value.(float64); isNumber {
+				numbers[name] = append(numbers[name], x)
+			}
+		}
+	}
+	return numbers
+}
+
+// summarise fills in the cells from their finished runs.
+func (e *Experiment) summarise() {
+	for _, c := range e.Cells {
+		c.runs = slices.DeleteFunc(c.runs, func(r *SweepRun) bool { return !r.finished })
+		c.Runs, c.Measures = len(c.runs), map[string]Range{}
+		for _, r := range c.runs {
+			if r.Error != nil {
+				c.Failed++
+			}
+		}
+		for name, values := range c.numbers() {
+			c.Measures[name] = rangeOf(values)
+		}
+	}
+}
+
+// headline is a measure that a sweep prints and plots.
+type headline struct {
+	field, title string
+	kind         measureKind
+}
+
+type measureKind int
+
+const (
+	asFraction measureKind = iota
+	asError
+	asCount
+)
+
+func (h headline) format(x float64) string {
+	switch h.kind {
+	case asFraction:
+		return fmt.Sprintf("%.2f%%", 100*x)
+	case asError:
+		return fmt.Sprintf("%.4g", x)
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+// describe gives the median, and the range if that shows as more than one value.
+func (h headline) describe(c *SweepCell) string {
+	r, measured := c.Measures[h.field]
+	switch {
+	case !measured:
+		return "-"
+	case h.format(r.Min) == h.format(r.Max):
+		return h.format(r.Median)
+	}
+	return fmt.Sprintf("%s (%s to %s)", h.format(r.Median), h.format(r.Min), h.format(r.Max))
+}
+
+// measured returns the headlines that any of the cells has.
+func (e *Experiment) measured(cells []*SweepCell) []headline {
+	return slices.DeleteFunc(slices.Clone(e.headlines), func(h headline) bool {
+		return !slices.ContainsFunc(cells, func(c *SweepCell) bool {
+			_, has := c.Measures[h.field]
+			return has
+		})
+	})
+}
+
+// value is that of a varied setting, for a reader.
+func (c *SweepCell) value(name string) string {
+	return printableName(cmp.Or(c.Settings[name], "default"))
+}
+
+// combination names a cell among those of its data, as in "init=exact perturb=0.5".
+func (e *Experiment) combination(c *SweepCell) string {
+	var words []string
+	for _, name := range e.Varied {
+		words = append(words, name+"="+c.value(name))
+	}
+	return strings.Join(words, " ")
+}
+
+// describe names a run among the sweep's.
+func (e *Experiment) describe(r *SweepRun) string {
+	text := fmt.Sprintf("%s seed=%d", e.combination(r.cell), r.Seed)
+	if len(e.data) > 1 {
+		text = printableName(r.Data) + " " + strings.TrimSpace(text)
+	}
+	return strings.TrimSpace(text)
+}
+
+func (e *Experiment) table() (header []string, rows [][]any) {
+	headlines := e.measured(e.Cells)
+	header = slices.Concat([]string{"data"}, e.Varied, []string{"runs"})
+	for _, h := range headlines {
+		header = append(header, h.title)
+	}
+	for _, c := range e.Cells {
+		row := []any{printableName(c.Data)}
+		for _, name := range e.Varied {
+			row = append(row, c.value(name))
+		}
+		runs := fmt.Sprint(c.Runs)
+		if c.Failed > 0 {
+			runs += fmt.Sprintf(", %d failed", c.Failed)
+		}
+		row = append(row, runs)
+		for _, h := range headlines {
+			row = append(row, h.describe(c))
+		}
+		if len(e.data) == 1 {
+			row = row[1:]
+		}
+		rows = append(rows, row)
+	}
+	if len(e.data) == 1 {
+		header = header[1:]
+	}
+	return header, rows
+}
+
+const rangeText = "A figure is the median over the seeds, with their range if they differ."
+
+// String returns the table that the command prints.
+func (e *Experiment) String() string {
+	return aligned(func(w io.Writer) {
+		header, rows := e.table()
+		writeCells(w, header, rows)
+		if e.Seeds > 1 {
+			fmt.Fprintf(w, "\n%s\n", rangeText)
+		}
+	})
+}
+
+// WriteCSV writes a row for each finished run: its data, varied settings and seed, the fields of its result but for
+// lists, its warnings, and its error. A field that has the name of a varied setting is headed "result.NAME".
+func (e *Experiment) WriteCSV(w io.Writer) error {
+	runs := slices.DeleteFunc(slices.Clone(e.Runs), func(r *SweepRun) bool { return !r.finished })
+	fields := e.csvFields(runs)
+	header := slices.Concat([]string{"data"}, e.Varied, []string{"seed"})
+	for _, name := range fields {
+		if slices.Contains(e.Varied, name) {
+			name = "result." + name
+		}
+		header = append(header, name)
+	}
+	records := [][]string{append(header, "warnings", "error")}
+	for _, r := range runs {
+		record := []string{r.Data}
+		for _, name := range e.Varied {
+			record = append(record, r.Settings[name])
+		}
+		record = append(record, fmt.Sprint(r.Seed))
+		for _, name := range fields {
+			record = append(record, csvCell(r.fields[name]))
+		}
+		records = append(records, append(record, strings.Join(r.warnings, " | "), r.outcome.Error))
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
+
+// csvFields returns the headlines, and then by name the other fields that any run has.
+func (e *Experiment) csvFields(runs []*SweepRun) (names []string) {
+	others := map[string]any{}
+	for _, r := range runs {
+		maps.Copy(others, r.fields)
+	}
+	for _, h := range e.headlines {
+		names = append(names, h.field)
+		delete(others, h.field)
+	}
+	return append(names, slices.Sorted(maps.Keys(others))...)
+}
+
+func csvCell(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	}
+	text, _ := json.Marshal(value) // it came from JSON
+	return string(text)
+}
