@@ -158,7 +158,7 @@ const (
 func (h headline) format(x float64) string {
 	switch h.kind {
 	case asFraction:
-		return fmt.Sprintf("%.2f%%", 100*x)
+		return percent(x)
 	case asError:
 		return fmt.Sprintf("%.4g", x)
 	}

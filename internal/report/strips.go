@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -33,7 +34,9 @@ func (p *Page) Strips(axes Axes, samples ...Sample) {
 	pitch := 1 / float64(len(shown))
 	for i, s := range shown {
 		y := 1 - (float64(i)+0.5)*pitch
-		ticks = append(ticks, plot.Tick{Value: y, Label: label(40, s.Name) + " "})
+		name := label(40, s.Name)
+		room := strings.Repeat(" ", 1+len(name)/3) // for a reader whose font is wider
+		ticks = append(ticks, plot.Tick{Value: y, Label: name + room})
 		var dots plotter.XYs
 		for _, v := range slices.Sorted(slices.Values(s.Values)) {
 			if c.x.shows(v) {
