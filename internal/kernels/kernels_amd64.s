@@ -1723,6 +1723,92 @@ lane:
 	VZEROUPPER
 	RET
 
+// func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·transposeAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+32(FP), CX
+	MOVQ cols+72(FP), DX
+	MOVQ dstStride+24(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ srcStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DI)(DI*2), R8
+	MOVQ rows+64(FP), R9
+	MOVQ $0x00000000, R10
+
+rows:
+	LEAQ (AX)(R10*4), R11
+	MOVQ $0x00000000, R12
+
+cols:
+	LEAQ         (CX)(R12*4), R13
+	VMOVUPS      (R13), Y0
+	VMOVUPS      (R13)(DI*1), Y1
+	VMOVUPS      (R13)(DI*2), Y2
+	VMOVUPS      (R13)(R8*1), Y3
+	LEAQ         (R13)(DI*4), R13
+	VINSERTF32X8 $0x01, (R13), Z0, Z0
+	VINSERTF32X8 $0x01, (R13)(DI*1), Z1, Z1
+	VINSERTF32X8 $0x01, (R13)(DI*2), Z2, Z2
+	VINSERTF32X8 $0x01, (R13)(R8*1), Z3, Z3
+	LEAQ         (R13)(DI*4), R13
+	VUNPCKLPS    Z1, Z0, Z4
+	VUNPCKLPS    Z3, Z2, Z5
+	VUNPCKLPD    Z5, Z4, Z6
+	VUNPCKHPD    Z5, Z4, Z4
+	VUNPCKHPS    Z1, Z0, Z5
+	VUNPCKHPS    Z3, Z2, Z11
+	VUNPCKLPD    Z11, Z5, Z12
+	VUNPCKHPD    Z11, Z5, Z5
+	VMOVUPS      (R13), Y7
+	VMOVUPS      (R13)(DI*1), Y8
+	VMOVUPS      (R13)(DI*2), Y9
+	VMOVUPS      (R13)(R8*1), Y10
+	LEAQ         (R13)(DI*4), R13
+	VINSERTF32X8 $0x01, (R13), Z7, Z7
+	VINSERTF32X8 $0x01, (R13)(DI*1), Z8, Z8
+	VINSERTF32X8 $0x01, (R13)(DI*2), Z9, Z9
+	VINSERTF32X8 $0x01, (R13)(R8*1), Z10, Z10
+	LEAQ         (R13)(DI*4), R13
+	VUNPCKLPS    Z8, Z7, Z11
+	VUNPCKLPS    Z10, Z9, Z13
+	VUNPCKLPD    Z13, Z11, Z14
+	VUNPCKHPD    Z13, Z11, Z11
+	VUNPCKHPS    Z8, Z7, Z13
+	VUNPCKHPS    Z10, Z9, Z15
+	VUNPCKLPD    Z15, Z13, Z16
+	VUNPCKHPD    Z15, Z13, Z13
+	VSHUFF32X4   $0x88, Z14, Z6, Z15
+	VMOVUPS      Z15, (R11)
+	VSHUFF32X4   $0x88, Z11, Z4, Z15
+	VMOVUPS      Z15, (R11)(BX*1)
+	VSHUFF32X4   $0x88, Z16, Z12, Z15
+	VMOVUPS      Z15, (R11)(BX*2)
+	VSHUFF32X4   $0x88, Z13, Z5, Z15
+	VMOVUPS      Z15, (R11)(SI*1)
+	LEAQ         (R11)(BX*4), R11
+	VSHUFF32X4   $0xdd, Z14, Z6, Z6
+	VMOVUPS      Z6, (R11)
+	VSHUFF32X4   $0xdd, Z11, Z4, Z4
+	VMOVUPS      Z4, (R11)(BX*1)
+	VSHUFF32X4   $0xdd, Z16, Z12, Z4
+	VMOVUPS      Z4, (R11)(BX*2)
+	VSHUFF32X4   $0xdd, Z13, Z5, Z4
+	VMOVUPS      Z4, (R11)(SI*1)
+	LEAQ         (R11)(BX*4), R11
+	ADDQ         $0x00000008, R12
+	CMPQ         R12, DX
+	JLT          cols
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (CX)(DI*8), CX
+	ADDQ         $0x00000010, R10
+	CMPQ         R10, R9
+	JLT          rows
+	VZEROUPPER
+	RET
+
 // func squaredErrorAVX512(gradient []float32, y []float32, t []float32, squares []float32, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F, SSE
 TEXT ·squaredErrorAVX512(SB), NOSPLIT, $0-100
@@ -3105,6 +3191,60 @@ lane:
 	VZEROUPPER
 	RET
 
+// func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+32(FP), CX
+	MOVQ cols+72(FP), DX
+	MOVQ dstStride+24(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ srcStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (DI)(DI*2), R8
+	MOVQ rows+64(FP), R9
+	MOVQ $0x00000000, R10
+
+rows:
+	LEAQ (AX)(R10*4), R11
+	MOVQ $0x00000000, R12
+
+cols:
+	LEAQ        (CX)(R12*4), R13
+	VMOVUPS     (R13), X0
+	VMOVUPS     (R13)(DI*1), X1
+	VMOVUPS     (R13)(DI*2), X2
+	VMOVUPS     (R13)(R8*1), X3
+	LEAQ        (R13)(DI*4), R13
+	VINSERTF128 $0x01, (R13), Y0, Y0
+	VINSERTF128 $0x01, (R13)(DI*1), Y1, Y1
+	VINSERTF128 $0x01, (R13)(DI*2), Y2, Y2
+	VINSERTF128 $0x01, (R13)(R8*1), Y3, Y3
+	LEAQ        (R13)(DI*4), R13
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKLPS   Y3, Y2, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VUNPCKHPD   Y5, Y4, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y7, Y5, Y8
+	VUNPCKHPD   Y7, Y5, Y5
+	VMOVUPS     Y6, (R11)
+	VMOVUPS     Y4, (R11)(BX*1)
+	VMOVUPS     Y8, (R11)(BX*2)
+	VMOVUPS     Y5, (R11)(SI*1)
+	LEAQ        (R11)(BX*4), R11
+	ADDQ        $0x00000004, R12
+	CMPQ        R12, DX
+	JLT         cols
+	LEAQ        (CX)(DI*8), CX
+	ADDQ        $0x00000008, R10
+	CMPQ        R10, R9
+	JLT         rows
+	VZEROUPPER
+	RET
+
 // func squaredErrorAVX2(gradient []float32, y []float32, t []float32, squares []float32, scale float32)
 // Requires: AVX, AVX2, FMA3, SSE
 TEXT ·squaredErrorAVX2(SB), NOSPLIT, $0-100
@@ -3867,306 +4007,6 @@ line:
 	JLT        pick
 	VZEROUPPER
 	RET
-
-// func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
-// Requires: AVX
-TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+32(FP), CX
-	MOVQ cols+72(FP), DX
-	MOVQ dstStride+24(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ srcStride+56(FP), DI
-	SHLQ $0x02, DI
-	LEAQ (DI)(DI*2), R8
-	MOVQ rows+64(FP), R9
-	MOVQ $0x00000000, R10
-
-rows:
-	LEAQ (AX)(R10*4), R11
-	MOVQ $0x00000000, R12
-
-cols:
-	LEAQ        (CX)(R12*4), R13
-	LEAQ        (R13)(DI*4), R14
-	VMOVUPS     (R13), X0
-	VINSERTF128 $0x01, (R14), Y0, Y0
-	VMOVUPS     (R13)(DI*1), X1
-	VINSERTF128 $0x01, (R14)(DI*1), Y1, Y1
-	VMOVUPS     (R13)(DI*2), X2
-	VINSERTF128 $0x01, (R14)(DI*2), Y2, Y2
-	VMOVUPS     (R13)(R8*1), X3
-	VINSERTF128 $0x01, (R14)(R8*1), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKLPS   Y3, Y2, Y5
-	VUNPCKLPD   Y5, Y4, Y6
-	VMOVUPS     Y6, (R11)
-	VUNPCKHPD   Y5, Y4, Y4
-	VMOVUPS     Y4, (R11)(BX*1)
-	VUNPCKHPS   Y1, Y0, Y4
-	VUNPCKHPS   Y3, Y2, Y5
-	VUNPCKLPD   Y5, Y4, Y6
-	VMOVUPS     Y6, (R11)(BX*2)
-	VUNPCKHPD   Y5, Y4, Y4
-	VMOVUPS     Y4, (R11)(SI*1)
-	LEAQ        (R11)(BX*4), R11
-	VMOVUPS     16(R13), X7
-	VINSERTF128 $0x01, 16(R14), Y7, Y7
-	VMOVUPS     16(R13)(DI*1), X8
-	VINSERTF128 $0x01, 16(R14)(DI*1), Y8, Y8
-	VMOVUPS     16(R13)(DI*2), X9
-	VINSERTF128 $0x01, 16(R14)(DI*2), Y9, Y9
-	VMOVUPS     16(R13)(R8*1), X10
-	VINSERTF128 $0x01, 16(R14)(R8*1), Y10, Y10
-	VUNPCKLPS   Y8, Y7, Y4
-	VUNPCKLPS   Y10, Y9, Y5
-	VUNPCKLPD   Y5, Y4, Y6
-	VMOVUPS     Y6, (R11)
-	VUNPCKHPD   Y5, Y4, Y4
-	VMOVUPS     Y4, (R11)(BX*1)
-	VUNPCKHPS   Y8, Y7, Y4
-	VUNPCKHPS   Y10, Y9, Y5
-	VUNPCKLPD   Y5, Y4, Y6
-	VMOVUPS     Y6, (R11)(BX*2)
-	VUNPCKHPD   Y5, Y4, Y4
-	VMOVUPS     Y4, (R11)(SI*1)
-	LEAQ        (R11)(BX*4), R11
-	ADDQ        $0x00000008, R12
-	CMPQ        R12, DX
-	JLT         cols
-	LEAQ        (CX)(DI*8), CX
-	ADDQ        $0x00000008, R10
-	CMPQ        R10, R9
-	JLT         rows
-	VZEROUPPER
-	RET
-
-// func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
-// Requires: AVX, AVX512F
-TEXT ·transposeAVX512(SB), NOSPLIT, $0-80
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+32(FP), CX
-	MOVQ    cols+72(FP), DX
-	MOVQ    dstStride+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    srcStride+56(FP), SI
-	SHLQ    $0x02, SI
-	VMOVUPS interleaved<>+0(SB), Z0
-	VMOVUPS interleaved<>+64(SB), Z1
-	MOVQ    rows+64(FP), DI
-	MOVQ    $0x00000000, R8
-
-rows:
-	LEAQ (AX)(R8*4), R9
-	MOVQ $0x00000000, R11
-
-cols:
-	LEAQ      (CX)(R11*4), R10
-	VMOVUPS   (R10), Z2
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z3
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z4
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z5
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z6
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z7
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z8
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z9
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z10
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z11
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z12
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z13
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z14
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z15
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z16
-	ADDQ      SI, R10
-	VMOVUPS   (R10), Z17
-	ADDQ      SI, R10
-	VMOVUPS   Z2, Z18
-	VPERMT2PS Z10, Z0, Z18
-	VPERMT2PS Z10, Z1, Z2
-	VMOVUPS   Z3, Z10
-	VPERMT2PS Z11, Z0, Z10
-	VPERMT2PS Z11, Z1, Z3
-	VMOVUPS   Z4, Z11
-	VPERMT2PS Z12, Z0, Z11
-	VPERMT2PS Z12, Z1, Z4
-	VMOVUPS   Z5, Z12
-	VPERMT2PS Z13, Z0, Z12
-	VPERMT2PS Z13, Z1, Z5
-	VMOVUPS   Z6, Z13
-	VPERMT2PS Z14, Z0, Z13
-	VPERMT2PS Z14, Z1, Z6
-	VMOVUPS   Z7, Z14
-	VPERMT2PS Z15, Z0, Z14
-	VPERMT2PS Z15, Z1, Z7
-	VMOVUPS   Z8, Z15
-	VPERMT2PS Z16, Z0, Z15
-	VPERMT2PS Z16, Z1, Z8
-	VMOVUPS   Z9, Z16
-	VPERMT2PS Z17, Z0, Z16
-	VPERMT2PS Z17, Z1, Z9
-	VMOVUPS   Z18, Z17
-	VPERMT2PS Z13, Z0, Z17
-	VPERMT2PS Z13, Z1, Z18
-	VMOVUPS   Z2, Z13
-	VPERMT2PS Z6, Z0, Z13
-	VPERMT2PS Z6, Z1, Z2
-	VMOVUPS   Z10, Z6
-	VPERMT2PS Z14, Z0, Z6
-	VPERMT2PS Z14, Z1, Z10
-	VMOVUPS   Z3, Z14
-	VPERMT2PS Z7, Z0, Z14
-	VPERMT2PS Z7, Z1, Z3
-	VMOVUPS   Z11, Z7
-	VPERMT2PS Z15, Z0, Z7
-	VPERMT2PS Z15, Z1, Z11
-	VMOVUPS   Z4, Z15
-	VPERMT2PS Z8, Z0, Z15
-	VPERMT2PS Z8, Z1, Z4
-	VMOVUPS   Z12, Z8
-	VPERMT2PS Z16, Z0, Z8
-	VPERMT2PS Z16, Z1, Z12
-	VMOVUPS   Z5, Z16
-	VPERMT2PS Z9, Z0, Z16
-	VPERMT2PS Z9, Z1, Z5
-	VMOVUPS   Z17, Z9
-	VPERMT2PS Z7, Z0, Z9
-	VPERMT2PS Z7, Z1, Z17
-	VMOVUPS   Z18, Z7
-	VPERMT2PS Z11, Z0, Z7
-	VPERMT2PS Z11, Z1, Z18
-	VMOVUPS   Z13, Z11
-	VPERMT2PS Z15, Z0, Z11
-	VPERMT2PS Z15, Z1, Z13
-	VMOVUPS   Z2, Z15
-	VPERMT2PS Z4, Z0, Z15
-	VPERMT2PS Z4, Z1, Z2
-	VMOVUPS   Z6, Z4
-	VPERMT2PS Z8, Z0, Z4
-	VPERMT2PS Z8, Z1, Z6
-	VMOVUPS   Z10, Z8
-	VPERMT2PS Z12, Z0, Z8
-	VPERMT2PS Z12, Z1, Z10
-	VMOVUPS   Z14, Z12
-	VPERMT2PS Z16, Z0, Z12
-	VPERMT2PS Z16, Z1, Z14
-	VMOVUPS   Z3, Z16
-	VPERMT2PS Z5, Z0, Z16
-	VPERMT2PS Z5, Z1, Z3
-	VMOVUPS   Z9, Z5
-	VPERMT2PS Z4, Z0, Z5
-	VPERMT2PS Z4, Z1, Z9
-	VMOVUPS   Z17, Z4
-	VPERMT2PS Z6, Z0, Z4
-	VPERMT2PS Z6, Z1, Z17
-	VMOVUPS   Z7, Z6
-	VPERMT2PS Z8, Z0, Z6
-	VPERMT2PS Z8, Z1, Z7
-	VMOVUPS   Z18, Z8
-	VPERMT2PS Z10, Z0, Z8
-	VPERMT2PS Z10, Z1, Z18
-	VMOVUPS   Z11, Z10
-	VPERMT2PS Z12, Z0, Z10
-	VPERMT2PS Z12, Z1, Z11
-	VMOVUPS   Z13, Z12
-	VPERMT2PS Z14, Z0, Z12
-	VPERMT2PS Z14, Z1, Z13
-	VMOVUPS   Z15, Z14
-	VPERMT2PS Z16, Z0, Z14
-	VPERMT2PS Z16, Z1, Z15
-	VMOVUPS   Z2, Z16
-	VPERMT2PS Z3, Z0, Z16
-	VPERMT2PS Z3, Z1, Z2
-	VMOVUPS   Z5, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z9, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z4, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z17, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z6, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z7, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z8, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z18, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z10, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z11, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z12, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z13, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z14, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z15, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z16, (R9)
-	ADDQ      BX, R9
-	VMOVUPS   Z2, (R9)
-	ADDQ      BX, R9
-	ADDQ      $0x00000010, R11
-	CMPQ      R11, DX
-	JLT       cols
-	LEAQ      (CX)(SI*8), CX
-	LEAQ      (CX)(SI*8), CX
-	ADDQ      $0x00000010, R8
-	CMPQ      R8, DI
-	JLT       rows
-	VZEROUPPER
-	RET
-
-DATA interleaved<>+0(SB)/4, $0x00000000
-DATA interleaved<>+4(SB)/4, $0x00000010
-DATA interleaved<>+8(SB)/4, $0x00000001
-DATA interleaved<>+12(SB)/4, $0x00000011
-DATA interleaved<>+16(SB)/4, $0x00000002
-DATA interleaved<>+20(SB)/4, $0x00000012
-DATA interleaved<>+24(SB)/4, $0x00000003
-DATA interleaved<>+28(SB)/4, $0x00000013
-DATA interleaved<>+32(SB)/4, $0x00000004
-DATA interleaved<>+36(SB)/4, $0x00000014
-DATA interleaved<>+40(SB)/4, $0x00000005
-DATA interleaved<>+44(SB)/4, $0x00000015
-DATA interleaved<>+48(SB)/4, $0x00000006
-DATA interleaved<>+52(SB)/4, $0x00000016
-DATA interleaved<>+56(SB)/4, $0x00000007
-DATA interleaved<>+60(SB)/4, $0x00000017
-DATA interleaved<>+64(SB)/4, $0x00000008
-DATA interleaved<>+68(SB)/4, $0x00000018
-DATA interleaved<>+72(SB)/4, $0x00000009
-DATA interleaved<>+76(SB)/4, $0x00000019
-DATA interleaved<>+80(SB)/4, $0x0000000a
-DATA interleaved<>+84(SB)/4, $0x0000001a
-DATA interleaved<>+88(SB)/4, $0x0000000b
-DATA interleaved<>+92(SB)/4, $0x0000001b
-DATA interleaved<>+96(SB)/4, $0x0000000c
-DATA interleaved<>+100(SB)/4, $0x0000001c
-DATA interleaved<>+104(SB)/4, $0x0000000d
-DATA interleaved<>+108(SB)/4, $0x0000001d
-DATA interleaved<>+112(SB)/4, $0x0000000e
-DATA interleaved<>+116(SB)/4, $0x0000001e
-DATA interleaved<>+120(SB)/4, $0x0000000f
-DATA interleaved<>+124(SB)/4, $0x0000001f
-GLOBL interleaved<>(SB), RODATA|NOPTR, $128
 
 // func Pause()
 TEXT ·Pause(SB), NOSPLIT, $0

@@ -44,6 +44,9 @@ func sgdAVX512(w []float32, m []float32, v []float32, g []float32, keep float32,
 func addRowSumsAVX512(dst []float32, tile []float32, lanes int)
 
 //go:noescape
+func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+
+//go:noescape
 func squaredErrorAVX512(gradient []float32, y []float32, t []float32, squares []float32, scale float32)
 
 //go:noescape
@@ -92,6 +95,9 @@ func sgdAVX2(w []float32, m []float32, v []float32, g []float32, keep float32, s
 func addRowSumsAVX2(dst []float32, tile []float32, lanes int)
 
 //go:noescape
+func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
+
+//go:noescape
 func squaredErrorAVX2(gradient []float32, y []float32, t []float32, squares []float32, scale float32)
 
 //go:noescape
@@ -114,12 +120,6 @@ func drawAVX2(dst []float32, keys []uint32, counter uint32)
 
 //go:noescape
 func prefetch(matrix []float32, stride int, picks []int32)
-
-//go:noescape
-func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
-
-//go:noescape
-func transposeAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, cols int)
 
 // Pause tells the processor that the thread is spinning.
 func Pause()

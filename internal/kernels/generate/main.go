@@ -17,6 +17,7 @@ func main() {
 		x.activations()
 		x.optimizers()
 		x.addRowSums()
+		x.transpose()
 		x.squaredError()
 		x.softmax()
 		x.pickedRows()
@@ -25,8 +26,6 @@ func main() {
 		x.draw()
 	}
 	prefetch()
-	transpose()
-	wideTranspose()
 	control()
 	Generate()
 }
