@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"slices"
-
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/kernels"
 )
@@ -54,10 +52,13 @@ func (t *tile) combineWoken(dst, m kernels.Matrix, factors []float32) {
 func (t *tile) sparseForward(s *graph.Step) {
 	l, w, k := t.sparse, &t.woken, t.kernels
 	t.toRows(w.narrow, s.In)
-	w.units, w.a = w.units[:0], w.a[:0]
 	for row := range t.rows {
 		w.narrow.Row(row)[l.inputs] = 1
-		w.units, w.a = w.find(k, l.tree, w.narrow.Row(row), l.threshold(), w.units, w.a)
+	}
+	w.find(k, l.tree, w.narrow, t.rows, l.threshold())
+	w.units, w.a = w.units[:0], w.a[:0]
+	for row := range t.rows {
+		w.units, w.a = w.appendFound(row, w.units, w.a)
 		w.starts[row+1] = len(w.units)
 		k.Prefetch(l.outgoing, w.units[w.starts[row]:])
 	}
@@ -73,7 +74,7 @@ func (t *tile) sparseForward(s *graph.Step) {
 func (t *tile) sparseBackward(s *graph.Step) {
 	l, w, k := t.sparse, &t.woken, t.kernels
 	t.toRows(w.wide, s.In)
-	w.dz = slices.Grow(w.dz[:0], len(w.units))[:len(w.units)]
+	w.dz = resized(w.dz, len(w.units))
 	for row := range t.rows {
 		from, to := w.starts[row], w.starts[row+1]
 		k.Dots(w.dz[from:to], l.outgoing, w.units[from:to], w.wide.Row(row))

@@ -96,7 +96,8 @@ func TestTreeFindsWhatAScanFinds(t *testing.T) {
 			// The threshold lies just under some unit's input, where rounding matters most.
 			threshold := math.Nextafter32(z[random.IntN(units)], -1e30)
 			want := slices.DeleteFunc(slices.Clone(all), func(i int32) bool { return z[i] <= threshold })
-			if got, _ := room.find(k, tr, s, threshold, nil, nil); !slices.Equal(got, want) {
+			room.find(k, tr, kernels.Matrix{Data: s, Stride: len(s)}, 1, threshold)
+			if got, _ := room.appendFound(0, nil, nil); !slices.Equal(got, want) {
 				t.Fatalf("seed %d, round %d: found %v, want %v", seed, round, got, want)
 			}
 		}

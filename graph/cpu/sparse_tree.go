@@ -27,6 +27,7 @@ type tree struct {
 	units, inputs int
 	parents       []int32 // by row
 	nodes         []node  // by row, less units
+	largest       float32 // the greatest |c| of a node
 }
 
 type node struct {
@@ -107,6 +108,8 @@ func (t *tree) split(units []int32, weights []float32) [][]int32 {
 
 // fit makes every node as tight as its children now allow.
 func (t *tree) fit() {
+	zeros := make([]float32, t.inputs)
+	t.largest = 0
 	for i := range t.nodes {
 		children, row := t.nodes[i].children[:t.nodes[i].count], t.rows.Row(t.units+i)
 		copy(row, t.rows.Row(int(children[0])))
@@ -115,6 +118,7 @@ func (t *tree) fit() {
 				row[j] = max(min(row[j], w), min(max(row[j], w), 0))
 			}
 		}
+		t.largest = max(t.largest, distance(row[:t.inputs], zeros))
 		row[t.inputs] = float32(math.Inf(-1))
 		for _, child := range children {
 			reach := t.reach(child)
@@ -131,11 +135,18 @@ func (t *tree) bias(row int32) *float32 { return &t.rows.Row(int(row))[t.inputs]
 // reach returns |w - c| for a row and its parent, plus more than the rounding error of both their inputs.
 func (t *tree) reach(row int32) float32 {
 	w, c := t.rows.Row(int(row)), t.rows.Row(int(t.parents[row]))
-	distance, size := float32(0), abs(w[t.inputs])
-	for j, v := range w[:t.inputs] {
-		distance, size = distance+abs(v-c[j]), size+abs(v)+abs(c[j])
+	apart := distance(w[:t.inputs], c)
+	size := abs(w[t.inputs]) + apart + 2*t.largest // at least |b| + |w| + |c|
+	return apart + size*float32(t.inputs+2)*0x1p-21
+}
+
+// distance returns |a - b|.
+func distance(a, b []float32) (sum float32) {
+	b = b[:len(a)]
+	for j := range a {
+		sum += abs(a[j] - b[j])
 	}
-	return distance + size*float32(t.inputs+2)*0x1p-21
+	return sum
 }
 
 // need returns the bias that a unit's parent must have, and whether it has less.
@@ -154,44 +165,6 @@ func (t *tree) raise(unit int32, bias float32) {
 		*t.bias(row) = bias
 		bias += t.nodes[int(row)-t.units].reach
 	}
-}
-
-// search is one thread's room to look through a tree.
-type search struct {
-	level, next []int32
-	inputs      []float32
-	found       []uint64 // a unit above the bits of its input, so that they sort by unit
-}
-
-// find appends the units whose input is not at or below the threshold, in ascending order, and those inputs.
-// The row s is followed by a 1 for the bias. If it holds a NaN, every unit is found.
-func (f *search) find(k *kernels.Set, t *tree, s []float32, threshold float32, units []int32, inputs []float32) (
-	[]int32, []float32,
-) {
-	level, next, found := append(f.level[:0], int32(len(t.parents)-1)), f.next, f.found[:0]
-	for len(level) > 0 {
-		f.inputs = slices.Grow(f.inputs[:0], len(level))[:len(level)]
-		k.Dots(f.inputs, t.rows, level, s)
-		next = next[:0]
-		for i, z := range f.inputs {
-			switch row := int(level[i]); {
-			case z <= threshold:
-			case row < t.units:
-				found = append(found, uint64(row)<<32|uint64(math.Float32bits(z)))
-			default:
-				n := &t.nodes[row-t.units]
-				next = append(next, n.children[0], n.children[1], n.children[2], n.children[3])
-				next = next[:len(next)-fanOut+int(n.count)]
-			}
-		}
-		level, next = next, level
-	}
-	slices.Sort(found)
-	for _, both := range found {
-		units, inputs = append(units, int32(both>>32)), append(inputs, math.Float32frombits(uint32(both)))
-	}
-	f.level, f.next, f.found = level, next, found
-	return units, inputs
 }
 
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

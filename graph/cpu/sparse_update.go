@@ -42,6 +42,7 @@ type unitUpdate struct {
 	gradient kernels.Matrix // of one unit
 	rows     []int32
 	a, dz    []float32
+	parents  []int32 // in the tree, of a task's units
 	outgrown []outgrown
 }
 
@@ -163,14 +164,19 @@ func (e *engine) updateSparse() {
 }
 
 func (t *tile) updateUnits(task int) {
-	const ahead = 2 // units whose memory is on its way while one is updated
+	const ahead = 4 // units whose memory is on its way while one is updated
 	l, u := t.sparse, &t.woken.update
 	units := l.batch.touched[task*unitsPerTask:]
-	for i, unit := range units[:min(unitsPerTask, len(units))] {
+	units, u.parents = units[:min(unitsPerTask, len(units))], u.parents[:0]
+	for _, unit := range units {
+		u.parents = append(u.parents, max(l.tree.parents[unit], 0)) // only to be fetched, so any row serves for none
+	}
+	for i, unit := range units {
 		if i+ahead < len(units) {
 			for _, m := range [...]*kernels.Matrix{&l.m, &l.v, &l.outgoing, &l.tree.rows} {
 				t.kernels.Prefetch(*m, units[i+ahead:][:1])
 			}
+			t.kernels.Prefetch(l.tree.rows, u.parents[i+ahead:][:1])
 		}
 		t.updateUnit(int(unit))
 		if bias, lacking := l.tree.need(unit); lacking {

@@ -38,10 +38,8 @@ func (t *tile) mapUnits(s *graph.Step, unit, n int) {
 	case s.Weight != graph.None:
 		t.multiply(s, unit, n)
 	case s.Bias != graph.None:
-		bias := t.weights[t.layouts[s.Bias].offset+unit:]
-		for i, z := range t.units(s.In, unit, n) {
-			out[i] = z + bias[i/t.lanes]
-		}
+		t.kernels.Spread(out, t.weights[t.layouts[s.Bias].offset+unit:][:n], t.lanes)
+		t.kernels.Add(out, out, t.units(s.In, unit, n))
 	default:
 		in = t.units(s.In, unit, n)
 	}
