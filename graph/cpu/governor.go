@@ -28,9 +28,13 @@ type governor struct {
 func (g *governor) observe(rows int, took time.Duration) {
 	g.rows, g.steps, g.elapsed = g.rows+rows, g.steps+1, g.elapsed+took
 	rate, long := float64(g.rows)/g.elapsed.Seconds(), g.elapsed > time.Duration(g.steps)*longStep
-	// Threads that lost last time and are clearly losing again need not finish their window.
-	losing := !g.alone && g.aloneRate > max(g.sharedRate, 1.25*rate)
-	if g.elapsed < window && (!losing || g.elapsed < window/4) {
+	// The way that lost last time, and is clearly losing again, need not finish its window.
+	last, other, least := g.sharedRate, g.aloneRate, window/4
+	if g.alone {
+		last, other, least = g.aloneRate, g.sharedRate, window/20 // one thread has no stalls to average out
+	}
+	losing := other > max(last, 1.25*rate)
+	if g.elapsed < window && (!losing || g.elapsed < least) {
 		return
 	}
 	g.rows, g.steps, g.elapsed = 0, 0, 0

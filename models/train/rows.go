@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -47,11 +48,25 @@ func (r *run) prepare(ctx context.Context, step int64, spare []int32) <-chan str
 }
 
 func (r *run) shuffle(order []int32, epoch int64) {
-	random := rand.New(rand.NewPCG(r.Seed, uint64(epoch)))
+	source := rand.NewPCG(r.Seed, uint64(epoch))
 	for i, row := range r.rows {
-		j := random.IntN(i + 1)
+		j := below(source, uint64(i+1))
 		order[i] = order[j]
 		order[j] = row
+	}
+}
+
+// below returns what rand.New(source).Uint64N(n) would, by Lemire's method. That call goes through an interface,
+// which in a small network costs a twentieth of an epoch.
+func below(source *rand.PCG, n uint64) uint64 {
+	if n&(n-1) == 0 {
+		return source.Uint64() & (n - 1)
+	}
+	for {
+		whole, fraction := bits.Mul64(source.Uint64(), n)
+		if fraction >= n || fraction >= -n%n {
+			return whole
+		}
 	}
 }
 
