@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/models/blend"
 	"github.com/orient/orient/models/train"
 )
 
@@ -17,6 +18,7 @@ type recipe struct {
 
 	Validation *float64        `json:"validation"`
 	Settings   *train.Settings `json:"settings"`
+	Blend      *blend.Plan     `json:"blend,omitempty"` // nil if one network is trained
 }
 
 // recall reads the recipe of the run that is being resumed, if there is one.

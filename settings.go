@@ -36,6 +36,7 @@ type Settings struct {
 	Stdin     io.Reader // what the Source "-" reads; os.Stdin if nil
 
 	_           struct{} `subject:"Network"`
+	Single      bool     `help:"train one network, which is quicker than a table's default blend of several"`
 	Init        string   `help:"the starting <WEIGHTS>: exact, soft or random (default by the data)"`
 	From        string   `help:"start from the weights of a saved <MODEL>"`
 	Arch        string   `help:"all the <WIDTHS> from input to output, such as 4-12-256-8"`

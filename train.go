@@ -17,27 +17,31 @@ type Training struct {
 	History []train.Epoch `json:"-"`
 	Rank    int           `json:"-"` // of this process, under Distributed; only rank 0 reports and saves
 
-	Architecture        string   `json:"architecture"`
-	Weights             int      `json:"weights"`
-	Device              string   `json:"device"`
-	Rows                int      `json:"rows"` // trained on
-	Steps               int64    `json:"steps"`
-	ActiveUnits         *float64 `json:"active_units"` // of a sparse layer, for the mean row
-	TestRows            *int     `json:"test_rows"`    // scored: all, or a sample of a large generated problem's
-	Epochs              int      `json:"epochs"`
-	BestEpoch           int      `json:"best_epoch"` // whose weights were kept
-	Loss                float64  `json:"loss"`
-	InitialTestAccuracy *float64 `json:"initial_test_accuracy"`
-	TrainAccuracy       float64  `json:"train_accuracy"`
-	ValidationAccuracy  *float64 `json:"validation_accuracy"`
-	TestAccuracy        *float64 `json:"test_accuracy"`
-	KCR                 float64  `json:"kcr"` // rows times classes over weights
-	PEW                 *float64 `json:"pew"` // KCR times test accuracy
-	Run                 *Run     `json:"run"`
-	Warnings            []string `json:"warnings"`
+	Architecture        string     `json:"architecture"`
+	Weights             int        `json:"weights"`
+	Device              string     `json:"device"`
+	Rows                int        `json:"rows"` // trained on
+	Steps               int64      `json:"steps"`
+	ActiveUnits         *float64   `json:"active_units"` // of a sparse layer, for the mean row
+	TestRows            *int       `json:"test_rows"`    // scored: all, or a sample of a large generated problem's
+	Epochs              int        `json:"epochs"`
+	BestEpoch           int        `json:"best_epoch"` // whose weights were kept
+	Loss                float64    `json:"loss"`
+	InitialTestAccuracy *float64   `json:"initial_test_accuracy"`
+	TrainAccuracy       float64    `json:"train_accuracy"`
+	ValidationAccuracy  *float64   `json:"validation_accuracy"`
+	TestAccuracy        *float64   `json:"test_accuracy"`
+	KCR                 float64    `json:"kcr"`         // rows times classes over weights
+	PEW                 *float64   `json:"pew"`         // KCR times test accuracy
+	OutOfFold           *OutOfFold `json:"out_of_fold"` // of a blend, whose ValidationAccuracy is this one's
+	Run                 *Run       `json:"run"`
+	Warnings            []string   `json:"warnings"`
 }
 
-// Train trains a classifier. Unless Init or From says otherwise, it starts from random weights if Arch is given,
+// Train trains a classifier. For a table that is by default a blend of several, merged into one network; Single, or
+// any setting that describes a network or its training, asks for just one.
+//
+// Unless Init or From says otherwise, it starts from random weights if Arch is given,
 // from the exact construction if the planes are known, and otherwise from the soft construction.
 //
 // If ctx is cancelled during training, Train saves the weights so far to Out, and returns the context's error
@@ -59,6 +63,7 @@ type trainer struct {
 	*job
 	start
 	rows, validation, test *datasets.Dataset
+	outOfFold              *answers // of a finished blend
 }
 
 func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
@@ -73,7 +78,7 @@ func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
 		return nil, err
 	}
 	var initialTrain float64 // for a run that has nothing else to show a decline
-	if t.test == nil && t.validation == nil && !t.random {
+	if t.test == nil && t.validation == nil && !t.random && t.recipe.Blend == nil {
 		initialTrain, err = t.model.Accuracy(ctx, t.backend, t.rows)
 		if err != nil {
 			return nil, err
@@ -81,6 +86,9 @@ func (t *trainer) train(ctx context.Context, data Data) (*Training, error) {
 	}
 	r := &Training{Model: &Model{Classifier: t.model}, Rank: t.rank(), Run: t.run, InitialTestAccuracy: initial}
 	run, err := t.fit(ctx, r.Model, t.options, func(o train.Options) (*train.Result, error) {
+		if t.recipe.Blend != nil {
+			return t.trainBlend(ctx, o)
+		}
 		return train.Classifier(ctx, t.model, t.rows, t.validation, o)
 	})
 	if run == nil {
@@ -117,7 +125,12 @@ func (t *trainer) prepare(ctx context.Context, data Data) error {
 	if err := t.record(ctx, "train", data, p.Train); err != nil {
 		return err
 	}
-	t.rows, t.validation, err = t.holdOut(ctx, p.Train, t.recipe.validation(t.defaultValidation(p)))
+	t.recipe.Blend = t.planBlend(ctx, p)
+	fraction := t.recipe.validation(t.defaultValidation(p))
+	if t.recipe.Blend != nil {
+		fraction = 0 // its folds do the holding out
+	}
+	t.rows, t.validation, err = t.holdOut(ctx, p.Train, fraction)
 	if err != nil {
 		return err
 	}
@@ -162,6 +175,10 @@ func (t *trainer) measure(ctx context.Context, r *Training, run *train.Result) (
 	if t.validation != nil {
 		r.ValidationAccuracy = run.History[run.Best].ValidationAccuracy
 	}
+	if a := t.outOfFold; a != nil {
+		r.OutOfFold = &OutOfFold{Rows: len(a.labels), Accuracy: a.accuracy(), Measures: a.measures()}
+		r.ValidationAccuracy = &r.OutOfFold.Accuracy
+	}
 	// Tanh outputs can round to a tie that linear ones do not, so only an untouched network keeps its score.
 	r.TestAccuracy = r.InitialTestAccuracy
 	if run.Best > 0 || t.Loss != "" {
@@ -201,7 +218,11 @@ func (r *Training) String() string {
 		}
 		accuracy("initial test", r.InitialTestAccuracy)
 		accuracy("train", &r.TrainAccuracy)
-		accuracy("validation", r.ValidationAccuracy)
+		if r.OutOfFold != nil {
+			r.OutOfFold.write(w)
+		} else {
+			accuracy("validation", r.ValidationAccuracy)
+		}
 		accuracy("test", r.TestAccuracy)
 		fmt.Fprintf(w, "KCR\t%.2f\n", r.KCR)
 		if r.PEW != nil {

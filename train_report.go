@@ -17,6 +17,9 @@ func (t *trainer) writeReport(ctx context.Context, r *Training) error {
 	}
 	page.Facts(facts...)
 	addLearningCurves(page, r.History)
+	if t.outOfFold != nil {
+		t.outOfFold.addTo(page, "Rows out of fold")
+	}
 	if err := t.addAccount(ctx, page, r.Model, t.rows, t.test); err != nil {
 		return err
 	}

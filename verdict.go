@@ -15,7 +15,8 @@ import (
 
 // judge warns of a finished run. Without test rows, its start is compared by an accuracy on the training rows.
 func (t *trainer) judge(ctx context.Context, r *Training, initialTrain float64) error {
-	if len(t.ClassWeight) == 0 { // weights give up accuracy on purpose
+	// Weights give up accuracy on purpose. A blend has no settings to mend, and is judged out of fold.
+	if len(t.ClassWeight) == 0 && t.outOfFold == nil {
 		t.warnOfChance(ctx, r.TrainAccuracy)
 		if t.test != nil {
 			warnOfDecline(ctx, *r.InitialTestAccuracy, *r.TestAccuracy, t.test.X.Rows)
@@ -40,7 +41,13 @@ func (t *trainer) judgeClasses(ctx context.Context, m *Model) error {
 	if unseen == nil {
 		unseen, name = t.validation, "the validation rows"
 	}
-	if unseen == nil {
+	switch {
+	case len(t.ClassWeight) > 0:
+		return nil
+	case unseen == nil && t.outOfFold != nil:
+		t.outOfFold.warnOfMajority(ctx, "the rows held out")
+		return nil
+	case unseen == nil:
 		return nil
 	}
 	a, _, err := t.ask(ctx, m, unseen)
@@ -50,10 +57,12 @@ func (t *trainer) judgeClasses(ctx context.Context, m *Model) error {
 	return err
 }
 
-// warnOfMajority warns if naming one class for every row would be as accurate, unless the rows have only one.
+// warnOfMajority warns if naming one class for every row would be as accurate, to within a standard error.
+// Rows of only one class cannot tell.
 func (a answers) warnOfMajority(ctx context.Context, rows string) {
 	majority, balanced, classes := a.baselines()
-	if classes > 1 && a.accuracy() <= majority {
+	standardError := math.Sqrt(majority * (1 - majority) / float64(len(a.labels)))
+	if classes > 1 && a.accuracy() <= majority+standardError {
 		progress.Warnf(ctx, "on %s the model does no better than the majority: %s are right, and always naming the "+
 			"commonest class gives %s. Its balanced accuracy is %s, where guessing gives %s",
 			rows, share(a.accuracy()), share(majority), share(balanced), share(1/float64(classes)))

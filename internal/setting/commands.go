@@ -17,7 +17,7 @@ const (
 // Of names the settings of each command that makes a model. They are that command's flags, what a sweep of it may
 // vary, and what the record of its run may hold.
 var Of = map[string]string{
-	"train":      "test importance arch loss class-weight" + Reading + Start + Optimizer + oneRun + Device,
+	"train":      "test importance single arch loss class-weight" + Reading + Start + Optimizer + oneRun + Device,
 	"autoencode": "init beta effort" + Mirror + oneRun,
 	"hierarchy":  "depth branches beta lr out" + Mirror,
 	"construct": "test from layers activation beta seed planes complete method max-planes prune regions " +

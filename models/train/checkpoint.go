@@ -35,6 +35,23 @@ type checkpointDescription struct {
 	Identity identity        `json:"identity"`
 	Recipe   json.RawMessage `json:"recipe,omitempty"`
 	standing
+	// Runs is for a [SharedCheckpoint]. A run that has saved nothing yet is nil.
+	Runs []*checkpointDescription `json:"runs,omitempty"`
+}
+
+// checkSameRun returns an error unless the checkpoint saved at path is of this run.
+func (c checkpointDescription) checkSameRun(saved checkpointDescription, path string) error {
+	list := c.Identity.differences(saved.Identity)
+	switch {
+	case c.Runs == nil && saved.Runs != nil:
+		list = []string{"a blend of networks, not a single one"}
+	case c.Runs != nil && saved.Runs == nil:
+		list = []string{"a single network, not a blend"}
+	case list == nil:
+		return nil
+	}
+	return fmt.Errorf("the checkpoint %s is from a run with %s; repeat that run's command, or use another file",
+		path, strings.Join(list, "; "))
 }
 
 func (r *run) identify(name string) {
@@ -113,7 +130,7 @@ func (now identity) differences(then identity) (list []string) {
 func (r *run) begin(ctx context.Context) error {
 	defer progress.Begin(ctx, "preparing to train", 0).End()
 	state, err := graph.State{}, fs.ErrNotExist
-	if r.Resume {
+	if r.Resume || r.Shared.file != nil {
 		state, err = r.resume()
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -128,15 +145,8 @@ func (r *run) begin(ctx context.Context) error {
 		return err
 	}
 	r.clock, r.savedAt = time.Now(), time.Now()
-	if r.saves() {
-		if err := atomicfile.Check(r.Checkpoint); err != nil {
-			return err
-		}
-	}
-	if r.saves() && !r.Resume {
-		if err := makeWay(ctx, r.Checkpoint); err != nil {
-			return err
-		}
+	if err := r.claimFile(ctx); err != nil {
+		return err
 	}
 	if r.Ranks != nil {
 		if err := r.agree(); err != nil {
@@ -149,7 +159,21 @@ func (r *run) begin(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) saves() bool { return r.Checkpoint != "" && (r.Ranks == nil || r.Ranks.Rank() == 0) }
+func (o *Options) checkpoints() bool { return o.Checkpoint != "" || o.Shared.file != nil }
+
+// saves reports whether this process writes checkpoints.
+func (o *Options) saves() bool { return o.checkpoints() && (o.Ranks == nil || o.Ranks.Rank() == 0) }
+
+// claimFile checks that the Checkpoint can be written, and that writing it would lose nothing.
+func (o *Options) claimFile(ctx context.Context) error {
+	if o.Checkpoint == "" || !o.saves() {
+		return nil
+	}
+	if err := atomicfile.Check(o.Checkpoint); err != nil || o.Resume {
+		return err
+	}
+	return makeWay(ctx, o.Checkpoint)
+}
 
 func (r *run) checkpoint() error {
 	if !r.saves() {
@@ -165,20 +189,34 @@ func (r *run) checkpoint() error {
 	if !models.Finite(state.Weights) {
 		return r.diverged("a weight")
 	}
-	f := models.NewFile(CheckpointKind)
+	description := checkpointDescription{Identity: r.identity, Recipe: r.Recipe, standing: r.standing}
+	tensors := map[string][]float32{}
 	for name, tensor := range r.tensors(&state) {
-		models.Put(f, name, *tensor, len(*tensor))
+		tensors[name] = *tensor
 	}
-	err = f.Save(r.Checkpoint, checkpointDescription{r.identity, r.Recipe, r.standing})
+	if r.Shared.file != nil {
+		err = r.Shared.save(description, tensors)
+	} else {
+		err = writeCheckpoint(r.Checkpoint, description, tensors)
+	}
 	r.savedAt = time.Now()
 	return err
 }
 
+func writeCheckpoint(path string, description checkpointDescription, tensors map[string][]float32) error {
+	f := models.NewFile(CheckpointKind)
+	for name, tensor := range tensors {
+		models.Put(f, name, tensor, len(tensor))
+	}
+	return f.Save(path, description)
+}
+
 // tensors names what a checkpoint stores.
 func (r *run) tensors(state *graph.State) map[string]*[]float32 {
-	tensors := map[string]*[]float32{"weights": &state.Weights, "m": &state.M, "v": &state.V}
+	prefix := r.Shared.prefix()
+	tensors := map[string]*[]float32{prefix + "weights": &state.Weights, prefix + "m": &state.M, prefix + "v": &state.V}
 	if len(r.validation) > 0 {
-		tensors["best"] = &r.best
+		tensors[prefix+"best"] = &r.best
 	}
 	return tensors
 }
@@ -208,13 +246,16 @@ func readCheckpoint(path string) (f *models.File, saved checkpointDescription, e
 
 // resume takes the run's standing from its checkpoint, and returns the state for its engine.
 func (r *run) resume() (state graph.State, _ error) {
-	f, saved, err := readCheckpoint(r.Checkpoint)
+	path, read := r.Checkpoint, readCheckpoint
+	if r.Shared.file != nil {
+		path, read = r.Shared.file.path, r.Shared.read
+	}
+	f, saved, err := read(path)
+	if err == nil {
+		err = checkpointDescription{Identity: r.identity}.checkSameRun(saved, path)
+	}
 	if err != nil {
 		return state, err
-	}
-	if list := r.identity.differences(saved.Identity); list != nil {
-		return state, fmt.Errorf("the checkpoint %s is from a run with %s; repeat that run's command, or use another file",
-			r.Checkpoint, strings.Join(list, "; "))
 	}
 	r.standing, state.Step = saved.standing, saved.Step
 	for name, tensor := range r.tensors(&state) {

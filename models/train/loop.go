@@ -91,7 +91,7 @@ func (r *run) afterChunk(ctx context.Context) error {
 	if err := r.report(); err != nil {
 		return err
 	}
-	if r.Checkpoint != "" && time.Since(r.savedAt) >= r.CheckpointEvery {
+	if r.checkpoints() && time.Since(r.savedAt) >= r.CheckpointEvery {
 		return r.checkpoint()
 	}
 	return nil

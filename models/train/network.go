@@ -94,7 +94,7 @@ func Classifier(ctx context.Context, c *models.Classifier, d, validation *datase
 	if o.ClassWeights.given() {
 		labels, err := knownLabels(c.Schema, d)
 		if err == nil {
-			task.classWeights, err = o.ClassWeights.byClass(c.Schema.Classes, labels)
+			task.classWeights, err = o.ClassWeights.ByClass(c.Schema.Classes, labels)
 		}
 		if err != nil {
 			return nil, err

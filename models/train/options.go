@@ -66,6 +66,8 @@ type Options struct {
 	Resume          bool
 	// Recipe is JSON for the checkpoint to keep: whatever the caller will need to set up this run again. See [ReadStored].
 	Recipe json.RawMessage
+	// Shared, in place of those but for CheckpointEvery, keeps the state in a file that other runs keep theirs in.
+	Shared Place
 
 	OnNotice   func(string)
 	OnProgress func(Progress) // about ten times a second, and at least once an epoch

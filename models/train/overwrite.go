@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/orient/orient/internal/progress"
@@ -37,8 +38,11 @@ func makeWay(ctx context.Context, path string) error {
 	return nil
 }
 
-// finished reports whether the run had come to its last step, or run out of patience.
+// finished reports whether the run had come to its last step, or run out of patience; or if it has Runs, all of those.
 func (c checkpointDescription) finished() bool {
+	if c.Runs != nil {
+		return !slices.ContainsFunc(c.Runs, func(run *checkpointDescription) bool { return run == nil || !run.finished() })
+	}
 	setting := func(name string) int64 {
 		n, _ := strconv.ParseInt(c.Identity.Settings[name], 10, 64) // 0 if the run had none
 		return n

@@ -62,8 +62,8 @@ func (w ClassWeights) String() string {
 
 func (w ClassWeights) given() bool { return w.Balanced || len(w.Named) > 0 }
 
-// byClass returns the weight of each class, given the labels of the training rows.
-func (w ClassWeights) byClass(classes []string, labels []int32) ([]float32, error) {
+// ByClass returns the weight of each class, given the labels of the training rows.
+func (w ClassWeights) ByClass(classes []string, labels []int32) ([]float32, error) {
 	for _, name := range slices.Sorted(maps.Keys(w.Named)) {
 		if !slices.Contains(classes, name) {
 			return nil, fmt.Errorf("`class-weight` names %q, which is not a class; the classes include %q",

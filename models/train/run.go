@@ -164,7 +164,7 @@ func newRun(task Task, o Options) (*run, error) {
 		return nil, fmt.Errorf("%d epochs of %d rows would never end; give `steps`", o.Epochs, r.total)
 	}
 	r.steps = o.Length(r.total)
-	if o.Checkpoint != "" || o.Ranks != nil {
+	if o.checkpoints() || o.Ranks != nil {
 		r.identify(task.Name)
 	}
 	return r, nil

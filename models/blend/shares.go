@@ -1,0 +1,108 @@
+package blend
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/orient/orient/datasets"
+)
+
+// The first member keeps a small share, so that a table with nothing to learn still has a likeliest class.
+const leastFirstShare, mostShare = 0.01, 4
+
+// heldOut is each member's logits for rows that it was not trained on.
+type heldOut struct {
+	labels       []int32
+	logits       []datasets.Matrix
+	classWeights []float32
+}
+
+func (h *heldOut) add(labels []int32, logits []datasets.Matrix) {
+	h.labels = append(h.labels, labels...)
+	for member, z := range logits {
+		h.logits[member] = datasets.Matrix{Rows: len(h.labels), Cols: z.Cols, Data: append(h.logits[member].Data, z.Data...)}
+	}
+}
+
+// sum returns the logits of the blend.
+func (h *heldOut) sum(shares []float64) datasets.Matrix {
+	sum := datasets.NewMatrix(len(h.labels), h.logits[0].Cols)
+	for member, z := range h.logits {
+		for i, v := range z.Data {
+			sum.Data[i] += float32(shares[member]) * v
+		}
+	}
+	return sum
+}
+
+// fit returns the shares with the least loss. That is convex, so Newton steps in one share at a time reach it.
+func (h *heldOut) fit(ctx context.Context) []float64 {
+	const rounds, settled = 100, 1e-6
+	shares := make([]float64, len(h.logits))
+	floats.AddConst(1/float64(len(shares)), shares)
+	for range rounds {
+		gain := 0.0
+		for member := range shares {
+			gain += h.improve(shares, member)
+		}
+		if gain < settled || ctx.Err() != nil {
+			break
+		}
+	}
+	return shares
+}
+
+// improve takes a Newton step in one share, halved until it lowers the loss, and returns by how much it did.
+func (h *heldOut) improve(shares []float64, member int) (gain float64) {
+	const shortest = 1e-5
+	least := 0.0
+	if member == 0 {
+		least = leastFirstShare
+	}
+	from := shares[member]
+	before, slope, curvature := h.loss(shares, member)
+	to := min(max(from-slope/(curvature+1e-12), least), mostShare)
+	for ; math.Abs(to-from) > shortest; to = (from + to) / 2 {
+		shares[member] = to
+		after, _, _ := h.loss(shares, member)
+		if after < before {
+			return before - after
+		}
+	}
+	shares[member] = from
+	return 0
+}
+
+// loss returns the blend's mean cross-entropy, with its first two derivatives by one member's share.
+// The targets are smoothed by 1 / (rows + 2), as in Platt's scaling, since no errors on n rows do not prove none.
+func (h *heldOut) loss(shares []float64, member int) (loss, slope, curvature float64) {
+	rows, classes := float64(len(h.labels)), h.logits[0].Cols
+	smoothing, z := 1/(rows+2), make([]float64, classes)
+	for row, label := range h.labels {
+		clear(z)
+		for m, logits := range h.logits {
+			for class, v := range logits.Row(row) {
+				z[class] += shares[m] * float64(v)
+			}
+		}
+		floats.AddConst(-floats.Max(z), z)
+		// The member's logits v have a mean and a variance under the softmax of z, and a mean under the target.
+		var total, mean, square, targetZ, targetV float64
+		for class, logit := range h.logits[member].Row(row) {
+			v, e, target := float64(logit), math.Exp(z[class]), smoothing/float64(classes-1)
+			if class == int(label) {
+				target = 1 - smoothing
+			}
+			total, mean, square = total+e, mean+e*v, square+e*v*v
+			targetZ, targetV = targetZ+target*z[class], targetV+target*v
+		}
+		mean /= total
+		weight := float64(h.classWeights[label]) / rows
+		loss += weight * (math.Log(total) - targetZ)
+		slope += weight * (mean - targetV)
+		curvature += weight * max(square/total-mean*mean, 0)
+	}
+	return loss, slope, curvature
+}
