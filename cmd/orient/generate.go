@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"path/filepath"
 
@@ -8,6 +10,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/atomicfile"
+	"github.com/orient/orient/internal/memory"
 )
 
 type generateResult struct {
@@ -54,6 +57,9 @@ samples and test are rows per cluster. With one level the cubes' radius is 0.3.`
 		if testOut != "" && p.Test == nil {
 			return usagef("%s has no test rows for --test-out; add test=N to it", args[0])
 		}
+		if err := cmp.Or(checkFileSize(out, p.Train), checkFileSize(testOut, p.Test)); err != nil {
+			return err
+		}
 		write := func(path string, d *datasets.Dataset) error {
 			if path == "-" {
 				return d.WriteCSV(cmd.Context(), c.out)
@@ -77,4 +83,18 @@ samples and test are rows per cluster. With one level the cubes' radius is 0.3.`
 		return c.print(written, func(io.Writer) {})
 	}
 	return cmd
+}
+
+// checkFileSize refuses a file of more than a tebibyte, which would fill the disk before it failed.
+// A cell takes at least a digit and a comma.
+func checkFileSize(path string, d *datasets.Dataset) error {
+	if path == "" || path == "-" || atomicfile.IsStream(path) {
+		return nil
+	}
+	least := 2 * float64(d.Total()) * float64(d.X.Cols+1)
+	if least <= 1<<40 {
+		return nil
+	}
+	return fmt.Errorf("%s would take more than %s for %d rows; give the spec itself to train, "+
+		"which makes rows as it needs them, or write to a pipe", path, memory.Format(least), d.Total())
 }
