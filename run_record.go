@@ -108,9 +108,9 @@ func (j *job) record(ctx context.Context, command string, data Data, rows *datas
 }
 
 // forgetFromFile drops the name of the model that the run came from, if the run's command can make that model too.
-// It cannot if that read standard input, or if one name would have to stand for two different files.
+// It cannot if either run read standard input, or if one name would have to stand for two different files.
 func (r *Run) forgetFromFile() {
-	if r.From == nil || r.From.Run.Command() == "" || r.From.Run.Release != Release() {
+	if r.From == nil || r.Data.Name == "-" || r.From.Run.Command() == "" || r.From.Run.Release != Release() {
 		return
 	}
 	for _, earlier := range r.From.Run.files() {

@@ -63,7 +63,7 @@ func TestInspectsCommandRebuildsTheModelByteForByte(t *testing.T) {
 		"spec":       {line: "orient train cubes:dim=2,levels=2,rotate=1 --perturb 0.3 --steps 20 --out m"},
 		"quoting":    {line: `orient train "it's tab.tsv" --delimiter "$(printf '\t')" --out m` + small},
 		"absolute":   {line: `orient construct "$PWD/iris.csv" --planes "$PWD/planes.csv" --complete --out "$PWD/m"`},
-		"stdin":      {line: "orient train - --out m" + small + "< iris.csv", stdin: " < iris.csv"},
+		"stdin":      {line: "orient train - --out m" + small + "< iris.csv", stdin: "cat iris.csv | "},
 		"construct":  {line: "orient construct iris.csv --layers 4 --prune --seed 3 --out m"},
 		"autoencode": {line: "orient autoencode iris.csv --standardise --noise 0.1 --out m" + mirror},
 		"hierarchy":  {line: "orient hierarchy iris.csv --branches 3,2 --out m" + mirror},
@@ -77,7 +77,9 @@ func TestInspectsCommandRebuildsTheModelByteForByte(t *testing.T) {
 		"chain from import": {line: "orient import torch.onnx --classes setosa,versicolor,virginica --out a && " +
 			"orient train iris.csv --from a --epochs 2 --out m"},
 		"chain from stdin": {line: "orient train - --out a" + small + "< iris.csv && " +
-			"orient train - --from a --epochs 2 --out m < part.csv", needs: "a", stdin: " < part.csv"},
+			"orient train - --from a --epochs 2 --out m < part.csv", needs: "a", stdin: "cat part.csv | "},
+		"chain to stdin": {line: "orient train iris.csv --out a" + small +
+			"&& orient train - --from a --epochs 2 --out m < part.csv", needs: "a", stdin: "cat part.csv | "},
 		"chain over a file that grew": {line: "mv iris.csv all.csv && cp part.csv iris.csv && " +
 			"orient construct iris.csv --out a && mv all.csv iris.csv && orient construct iris.csv --from a --out m",
 			needs: "a"},
@@ -101,7 +103,7 @@ func TestInspectsCommandRebuildsTheModelByteForByte(t *testing.T) {
 			}
 			lines := strings.Split(strings.TrimSpace(shell(t, here, "orient inspect m")), "\n")
 			command := lines[len(lines)-1]
-			shell(t, there, command+c.stdin)
+			shell(t, there, c.stdin+command)
 			if contents(t, filepath.Join(there, "rebuilt.safetensors")) != model {
 				t.Errorf("%s made another model", command)
 			}

@@ -73,7 +73,11 @@ func TestEachRunOfASweepIsThatCommandAlone(t *testing.T) {
 		"train iris.csv cubes:levels=1,samples=5 --steps 20 --vary init=soft,random --vary lr=,0.01 --seeds 2 --seed 4": 16,
 		`train iris.csv --init random --epochs 2 --vary ignore="1,2",3 --vary header=true,false --threads 3`:            4,
 		"autoencode iris.csv cubes:levels=1,samples=5 --epochs 3 --effort 0.01 --vary beta=0.5,2 --seeds 2":             8,
+		"train iris.csv --vary single=true,false": 2,
 	} {
+		if strings.Contains(line, "single") && testing.Short() {
+			continue // whole default runs
+		}
 		e := runSweep(t, line)
 		if len(e.Runs) != runs {
 			t.Fatalf("%s: %d runs, want %d", line, len(e.Runs), runs)

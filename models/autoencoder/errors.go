@@ -19,22 +19,35 @@ type RowError struct {
 
 // RowErrors returns the error of each row of d after Encode and Decode. Rows unlike the training rows have large ones.
 func (m *Model) RowErrors(ctx context.Context, backend graph.Backend, d *datasets.Dataset) ([]RowError, error) {
+	errors, _, err := m.measure(ctx, backend, d)
+	return errors, err
+}
+
+// MSE returns the mean squared error of a cell of d, over all the cells that RowErrors counts.
+func (m *Model) MSE(ctx context.Context, backend graph.Backend, d *datasets.Dataset) (float64, error) {
+	_, mse, err := m.measure(ctx, backend, d)
+	return mse, err
+}
+
+// measure returns the error of each row, and the mean over all cells, which it adds up one by one.
+func (m *Model) measure(ctx context.Context, backend graph.Backend, d *datasets.Dataset) ([]RowError, float64, error) {
 	x, err := m.inputs(d)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	y, err := apply(ctx, backend, m.Network, x)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	unscaled := *m.Schema
 	unscaled.Fill = slices.Repeat([]float32{float32(math.NaN())}, x.Cols)
 	unscaled.Shift, unscaled.Scale = make([]float32, x.Cols), slices.Repeat([]float32{1}, x.Cols)
 	given, err := unscaled.Encode(d)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	mirrored, errors := m.Schema.Decode(y), make([]RowError, x.Rows)
+	total, cells := 0.0, 0
 	for row := range errors {
 		e, sum, largest, i := RowError{Worst: -1}, 0.0, -1.0, 0
 		for j, column := range m.Schema.Columns {
@@ -46,6 +59,7 @@ func (m *Model) RowErrors(ctx context.Context, backend graph.Backend, d *dataset
 				}
 				square := difference * difference
 				sum, e.Cells = sum+square, e.Cells+1
+				total, cells = total+square, cells+1
 				if square > largest {
 					e.Worst, largest = j, square
 				}
@@ -54,20 +68,5 @@ func (m *Model) RowErrors(ctx context.Context, backend graph.Backend, d *dataset
 		e.MSE = sum / float64(max(e.Cells, 1))
 		errors[row] = e
 	}
-	return errors, nil
-}
-
-// MSE returns the mean squared error of a cell of d, over all the cells that RowErrors counts.
-func (m *Model) MSE(ctx context.Context, backend graph.Backend, d *datasets.Dataset) (float64, error) {
-	errors, err := m.RowErrors(ctx, backend, d)
-	return meanError(errors), err
-}
-
-func meanError(errors []RowError) float64 {
-	sum, cells := 0.0, 0
-	for _, e := range errors {
-		sum += e.MSE * float64(e.Cells)
-		cells += e.Cells
-	}
-	return sum / float64(max(cells, 1))
+	return errors, total / float64(max(cells, 1)), nil
 }
