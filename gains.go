@@ -86,7 +86,8 @@ func (j *job) sweepGains(ctx context.Context, p *datasets.Problem, gains, rates 
 	}
 	return trials, j.runAll(ctx, e.Runs, try, func(r *SweepRun) {
 		done++
-		progress.Notef(ctx, "%d of %d: gain %g, rate %g, seed %d", done, len(trials), r.settings.Beta, r.settings.LR, r.Seed)
+		progress.Notef(ctx, "%d of %d: gain %g, rate %g, seed %d",
+			done, len(trials), r.settings.Beta, r.settings.LR, r.Seed)
 	})
 }
 

@@ -207,7 +207,9 @@ func (j *job) recordConstruction(ctx context.Context, data Data, built *orientat
 }
 
 // recordTree returns a hierarchy as a model, with its run. The network that it describes is the root's.
-func (j *job) recordTree(ctx context.Context, data Data, h *autoencoder.Hierarchy, d *datasets.Dataset) (*Model, error) {
+func (j *job) recordTree(ctx context.Context, data Data, h *autoencoder.Hierarchy, d *datasets.Dataset) (
+	*Model, error,
+) {
 	err := j.record(ctx, "hierarchy", data, d)
 	branches, _ := j.branchesByLevel() // the tree has been grown by them
 	j.run.resolve("depth", len(branches))

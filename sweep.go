@@ -155,7 +155,8 @@ func (w *sweeper) unfinished(ctx context.Context) (left []*SweepRun) {
 	}
 	taken := len(w.result.Runs) - len(left)
 	if taken > 0 {
-		progress.Notef(ctx, "%d of the %d runs had finished, and are taken from %s", taken, len(w.result.Runs), w.Checkpoint)
+		progress.Notef(ctx, "%d of the %d runs had finished, and are taken from %s",
+			taken, len(w.result.Runs), w.Checkpoint)
 	}
 	if others := w.journal.size() - taken; others > 0 {
 		progress.Notef(ctx, "%d runs in %s are not used: their data, settings, device or release differ",
@@ -211,7 +212,8 @@ func (w *sweeper) conclude(ctx context.Context, stopped error) error {
 	case stopped != nil && w.journal != nil:
 		progress.Notef(ctx, "%d of %d runs have finished; the same sweep again does the rest", len(e.Runs), planned)
 	case stopped != nil:
-		progress.Notef(ctx, "%d of %d runs had finished; with `out`, a stopped sweep can continue", len(e.Runs), planned)
+		progress.Notef(ctx, "%d of %d runs had finished; with `out`, a stopped sweep can continue",
+			len(e.Runs), planned)
 	case !slices.ContainsFunc(e.Runs, func(r *SweepRun) bool { return r.Error == nil }):
 		err = errors.Join(err, fmt.Errorf("every run failed; the first, because %s", *e.Runs[0].Error))
 	case w.Report != "":
@@ -249,6 +251,7 @@ func (w *sweeper) warnOfRuns(ctx context.Context) {
 		progress.Warnf(ctx, "%s %s", who, text)
 	}
 	if len(texts) > shown {
-		progress.Warnf(ctx, "the runs have %d other errors and warnings; `out` and `json` give them all", len(texts)-shown)
+		progress.Warnf(ctx, "the runs have %d other errors and warnings; `out` and `json` give them all",
+			len(texts)-shown)
 	}
 }

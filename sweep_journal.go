@@ -67,7 +67,8 @@ func openJournal(path string) (*journal, error) {
 		return nil, err
 	}
 	if len(text) > 0 && !bytes.HasPrefix(text, []byte(journalHeader)) {
-		return nil, fmt.Errorf("%s holds something other than a sweep's runs; move it, or give `checkpoint` another file", path)
+		return nil, fmt.Errorf("%s holds something other than a sweep's runs; "+
+			"move it, or give `checkpoint` another file", path)
 	}
 	j := &journal{kept: map[string]outcome{}}
 	for line := range bytes.Lines(text) {

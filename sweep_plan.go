@@ -244,7 +244,8 @@ func (w *sweeper) takeDigest(ctx context.Context, name string) (err error) {
 		_, err = datasets.Open(ctx, name, datasets.Options{Sample: true})
 		w.digests[name] = ""
 	case portableName(name) == "-":
-		err = fmt.Errorf("%s can be read only once, and each run reads its data; give a file, or - for standard input", name)
+		err = fmt.Errorf("%s can be read only once, and each run reads its data; "+
+			"give a file, or - for standard input", name)
 	default:
 		w.digests[name], err = digestOfFile(name)
 	}

@@ -57,7 +57,8 @@ func TestInspectsCommandRebuildsTheModelByteForByte(t *testing.T) {
 		"default":     {line: "orient train iris.csv --out m", slow: true},
 		"default pca": {line: "orient autoencode iris.csv --out m", slow: true},
 		"many settings": {line: "orient train iris.csv --arch 3-8-3 --ignore 1 --header --missing -999,x --seed 7 " +
-			"--lr 0.003 --dropout 0.1 --class-weight balanced,setosa=2 --validation 0.2 --steps 30 --kernels go --out m"},
+			"--lr 0.003 --dropout 0.1 --class-weight balanced,setosa=2 --validation 0.2 --steps 30 " +
+			"--kernels go --out m"},
 		"outputs": {line: "orient train iris.csv --test part.csv --threads 1 --metrics log --report page " +
 			"--checkpoint state --out m" + small},
 		"spec":       {line: "orient train cubes:dim=2,levels=2,rotate=1 --perturb 0.3 --steps 20 --out m"},

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	sweepTrainExample = `  orient sweep train cubes:dim=3 --arch 3-9-64-4 --vary init=exact,random --seeds 5 --report starts.html
+	sweepTrainExample = `  orient sweep train cubes --vary init=exact,random --seeds 5 --report starts.html
   orient sweep train a.csv b.csv --init random --vary lr=0.01,0.001 --vary batch=32,256 --out runs.csv`
 	sweepAutoencodeExample = `  orient sweep autoencode cubes:levels=1 --vary arch=4-16-2-16-4,4-16-3-16-4 --seeds 3`
 )

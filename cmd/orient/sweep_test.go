@@ -70,10 +70,11 @@ func readRows(t *testing.T, path string) (rows []map[string]string) {
 func TestEachRunOfASweepIsThatCommandAlone(t *testing.T) {
 	besideIris(t)
 	for line, runs := range map[string]int{
-		"train iris.csv cubes:levels=1,samples=5 --steps 20 --vary init=soft,random --vary lr=,0.01 --seeds 2 --seed 4": 16,
-		`train iris.csv --init random --epochs 2 --vary ignore="1,2",3 --vary header=true,false --threads 3`:            4,
-		"autoencode iris.csv cubes:levels=1,samples=5 --epochs 3 --effort 0.01 --vary beta=0.5,2 --seeds 2":             8,
-		"train iris.csv --vary single=true,false": 2,
+		"train iris.csv cubes:levels=1,samples=5 --steps 20 --vary init=soft,random --vary lr=,0.01 " +
+			"--seeds 2 --seed 4": 16,
+		`train iris.csv --init random --epochs 2 --vary ignore="1,2",3 --vary header=true,false --threads 3`: 4,
+		"autoencode iris.csv cubes:levels=1,samples=5 --epochs 3 --effort 0.01 --vary beta=0.5,2 --seeds 2":  8,
+		"train iris.csv --vary single=true,false":                                                            2,
 	} {
 		if strings.Contains(line, "single") && testing.Short() {
 			continue // whole default runs
@@ -125,7 +126,8 @@ func TestTheCellsAreTheMediansAndRangesOfTheCSV(t *testing.T) {
 
 func TestAFailedRunIsRecordedAndTheRestGoOn(t *testing.T) {
 	besideIris(t)
-	const line = "train iris.csv --epochs 9 --vary arch=5-8-3,4-8-3 --vary lr=1e38,0.01 --out runs.csv --report page.html"
+	const line = "train iris.csv --epochs 9 --vary arch=5-8-3,4-8-3 --vary lr=1e38,0.01 " +
+		"--out runs.csv --report page.html"
 	e, rows := runSweep(t, line), readRows(t, "runs.csv")
 	for i, want := range []string{"does not fit", "does not fit", "diverged", ""} {
 		r := e.Runs[i]
@@ -238,7 +240,8 @@ func TestASweepReusesOnlyItsOwnRuns(t *testing.T) {
 		t.Helper()
 		e := runSweep(t, line+flags+" --out runs.csv")
 		if strings.Contains(e.notes, "had finished") != reused || e.text != runSweep(t, line+flags).text {
-			t.Errorf("after a change of %s, the results are not those of a fresh sweep, or it said\n%s", change, e.notes)
+			t.Errorf("after a change of %s, the results are not those of a fresh sweep, or it said\n%s",
+				change, e.notes)
 		}
 	}
 	check("everything", "", false)
