@@ -11,11 +11,13 @@ import (
 // constructed is planes and a table from code to class, with the memory for one row.
 type constructed struct {
 	lookup.Model
+	groups *lookup.Groups
+	near   []int32     // room for the groups that hold a row's candidates
 	z      [][]float64 // the values of each layer of planes
 	sides  []float32   // of the first layer, where a second acts on them
 	code   []uint64
 	s      []float32 // tanh of the last layer's values
-	scores []float32 // the greatest d . s among the clusters of each class
+	scores []float32 // the greatest d . s among the candidates of each class
 	scored bool      // whether s and scores are those of this row
 }
 
@@ -25,12 +27,15 @@ func readConstructed(f *modelfile.File, d description) (func() classifier, error
 	if err != nil {
 		return nil, err
 	}
-	return func() classifier { return newConstructed(model, classes) }, nil
+	groups := lookup.NewGroups(model.Table, d.Candidates)
+	return func() classifier { return newConstructed(model, groups, classes) }, nil
 }
 
-func newConstructed(model lookup.Model, classes int) *constructed {
+func newConstructed(model lookup.Model, groups *lookup.Groups, classes int) *constructed {
 	c := &constructed{
 		Model:  model,
+		groups: groups,
+		near:   make([]int32, 0, len(groups.Members)),
 		sides:  make([]float32, model.Planes[0].Units()),
 		code:   make([]uint64, model.Table.Words()),
 		s:      make([]float32, model.Planes[len(model.Planes)-1].Units()),
@@ -65,7 +70,7 @@ func (c *constructed) probabilities(p []float32) {
 	probability.Softmax(p, c.scores)
 }
 
-// score compares the row with every cluster, and returns the first with the greatest d . s.
+// score compares the row with its candidates, and returns the first with the greatest d . s.
 func (c *constructed) score() (nearest int) {
 	for j, z := range c.z[len(c.z)-1] {
 		c.s[j] = float32(math.Tanh(z))
@@ -74,11 +79,13 @@ func (c *constructed) score() (nearest int) {
 	for class := range c.scores {
 		c.scores[class] = greatest
 	}
-	for cluster, class := range c.Classes {
-		score := agreement(c.Table.Code(cluster), c.s)
-		c.scores[class] = max(c.scores[class], score)
-		if score > greatest {
-			nearest, greatest = cluster, score
+	for _, group := range c.groups.Near(c.near, c.code) {
+		for _, cluster := range c.groups.Members[group] {
+			score, class := agreement(c.Table.Code(int(cluster)), c.s), c.Classes[cluster]
+			c.scores[class] = max(c.scores[class], score)
+			if score > greatest || score == greatest && int(cluster) < nearest {
+				nearest, greatest = int(cluster), score
+			}
 		}
 	}
 	c.scored = true

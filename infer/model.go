@@ -38,6 +38,8 @@ type description struct {
 	Schema  *preprocess.Schema `json:"schema"`
 	Layers  []layerDescription `json:"layers"`  // of a dense network
 	Margins []float64          `json:"margins"` // of a constructed model: one for each layer of planes
+	// Candidates is about how many of a constructed model's clusters a row is compared with; 0 for all.
+	Candidates int `json:"candidates"`
 }
 
 // Load reads a classifier from a model file.

@@ -49,7 +49,8 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 		if err != nil {
 			return nil, err
 		}
-		m.stages = append(m.stages, newStage(second, second.margin(pool, m.orientations())))
+		margin := second.margin(pool, m.orientations(linear.Range(m.Clusters())))
+		m.stages = append(m.stages, newStage(second, margin))
 		m.collect(pool, s.Labelled)
 	}
 	if pool.Stopped() {

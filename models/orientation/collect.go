@@ -14,14 +14,18 @@ import (
 // counts as two (the paper's Note A). It gives each its commonest class, and
 // returns each row's cluster.
 func (m *Model) collect(pool linear.Pool, rows linear.Labelled) []int32 {
-	m.table = lookup.NewTable(m.stages[len(m.stages)-1].Len())
-	words := m.table.Words()
+	table := lookup.NewTable(m.stages[len(m.stages)-1].Len())
+	words := table.Words()
 	codes, clusters := make([]uint64, rows.X.Rows*words), make([]int32, rows.X.Rows)
 	pool.Blocks(rows.X.Rows, block, func(first, end int) { copy(codes[first*words:], m.codes(rows.X, first, end)) })
 	for row := range clusters {
-		clusters[row] = m.table.Add(codes[row*words:][:words])
+		clusters[row] = table.Add(codes[row*words:][:words])
 	}
-	m.classes = commonest(clusters, rows.Labels, m.table.Len())
+	candidates := 0
+	if table.Len() > manyClusters {
+		candidates = usualCandidates
+	}
+	m.setTable(table, commonest(clusters, rows.Labels, table.Len()), candidates)
 	return clusters
 }
 
@@ -43,11 +47,11 @@ func commonest(groups, labels []int32, n int) []int32 {
 	return winners
 }
 
-// orientations returns the orientation vector of each cluster of a model with one layer of planes.
-func (m *Model) orientations() datasets.Matrix {
-	d := datasets.NewMatrix(m.Clusters(), m.Planes().Len())
-	for i := range d.Rows {
-		lookup.Unpack(d.Row(i), m.table.Code(i))
+// orientations returns the orientation vector of each of some clusters.
+func (m *Model) orientations(clusters []int32) datasets.Matrix {
+	d := datasets.NewMatrix(len(clusters), m.stages[len(m.stages)-1].Len())
+	for i, cluster := range clusters {
+		lookup.Unpack(d.Row(i), m.table.Code(int(cluster)))
 	}
 	return d
 }

@@ -20,7 +20,8 @@ type description struct {
 	Schema  *datasets.Schema `json:"schema"`
 	Margins []float64        `json:"margins"` // one for each layer of planes
 	denseSettings
-	Run json.RawMessage `json:"run,omitempty"`
+	Candidates int             `json:"candidates,omitempty"`
+	Run        json.RawMessage `json:"run,omitempty"`
 }
 
 // Save writes the model to a model file, atomically.
@@ -28,7 +29,7 @@ func (m *Model) Save(path string) error { return m.SaveWithRun(path, nil) }
 
 // SaveWithRun is Save, with a record in JSON of the run that made the model.
 func (m *Model) SaveWithRun(path string, run json.RawMessage) error {
-	f, d := models.NewFile(Kind), description{Schema: m.Schema, denseSettings: m.dense, Run: run}
+	f, d := models.NewFile(Kind), description{Schema: m.Schema, denseSettings: m.dense, Candidates: m.candidates, Run: run}
 	stored := lookup.Model{Table: m.table, Classes: m.classes}
 	for _, s := range m.stages {
 		stored.Planes = append(stored.Planes, s.affine())
@@ -62,7 +63,8 @@ func Decode(f *models.File) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Schema: d.Schema, dense: d.denseSettings, table: stored.Table, classes: stored.Classes}
+	m := &Model{Schema: d.Schema, dense: d.denseSettings}
+	m.setTable(stored.Table, stored.Classes, d.Candidates)
 	for i, p := range stored.Planes {
 		normals := datasets.Matrix{Rows: p.Units(), Cols: p.Inputs, Data: p.Weight}
 		m.stages = append(m.stages, newStage(Planes{Normals: normals, Offsets: p.Bias}, d.Margins[i]))

@@ -15,7 +15,7 @@ const block = 1024
 // Model is the exact classifier, kept as planes and a table from code to class.
 // A row on an owned code costs a dot product for each plane and one look-up.
 // Any other row gets the class of the cluster with the largest d . s, where
-// s = tanh(W x + w0).
+// s = tanh(W x + w0). Past 16,384 clusters, that is sought among some 4,096 whose codes are like the row's.
 //
 // With four layers the codes are those of a second set of planes, which act on
 // the row's sides of the first, and each "cluster" is a region of one class.
@@ -30,6 +30,9 @@ type Model struct {
 	classes []int32         // of each code in the table
 	anchors datasets.Matrix // one training row on each code of the first planes; none if they are too many
 	dense   denseSettings
+
+	candidates int // about how many clusters a row is compared with; 0 for all
+	groups     func() *lookup.Groups
 }
 
 // Planes returns the first layer's planes, which act on the Schema's inputs. They must not be changed.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/lookup"
@@ -13,23 +14,34 @@ import (
 	"github.com/orient/orient/models/internal/linear"
 )
 
+// In a new model of over manyClusters, a row meets only about usualCandidates of them; see [lookup.Groups].
+const manyClusters, usualCandidates = 1 << 14, 1 << 12
+
+// setTable gives the model its clusters. They are grouped only once a row needs that.
+func (m *Model) setTable(table *lookup.Table, classes []int32, candidates int) {
+	m.table, m.classes, m.candidates = table, classes, candidates
+	m.groups = sync.OnceValue(func() *lookup.Groups { return lookup.NewGroups(table, candidates) })
+}
+
 // ranking is the cluster with the largest d . s, that product, and the largest among the other classes.
 type ranking struct {
 	cluster     int32
 	best, rival float32
 }
 
-// rank compares some rows of x with every cluster.
+// rank compares some rows of x with their candidates.
 func (m *Model) rank(pool linear.Pool, x datasets.Matrix, rows []int32, use func(row int32, r ranking)) {
 	none := float32(math.Inf(-1))
 	rankings := slices.Repeat([]ranking{{0, none, none}}, len(rows))
-	m.compare(pool, x, rows, func(i, first int, dots []float32) { rankings[i].meet(dots, first, m.classes) })
+	m.compare(pool, x, rows, func(i int, clusters []int32, dots []float32) {
+		rankings[i].meet(clusters, dots, m.classes)
+	})
 	for i, r := range rankings {
 		use(rows[i], r)
 	}
 }
 
-// Probabilities returns, for each row of d, the softmax of the greatest d . s among the clusters of each class.
+// Probabilities returns, for each row of d, the softmax of the greatest d . s among its candidates of each class.
 // Nothing fitted these numbers: they order rows from doubtful to sure, and are not frequencies.
 func (m *Model) Probabilities(ctx context.Context, d *datasets.Dataset) (datasets.Matrix, error) {
 	x, err := m.Schema.Encode(d)
@@ -44,9 +56,10 @@ func (m *Model) Probabilities(ctx context.Context, d *datasets.Dataset) (dataset
 		p.Data[i] = float32(math.Inf(-1))
 	}
 	pool := linear.Pool{Context: ctx, Threads: m.Threads}
-	m.compare(pool, x, linear.Range(x.Rows), func(row, first int, dots []float32) {
+	m.compare(pool, x, linear.Range(x.Rows), func(row int, clusters []int32, dots []float32) {
 		scores := p.Row(row)
-		for i, class := range m.classes[first:][:len(dots)] {
+		for i, cluster := range clusters {
+			class := m.classes[cluster]
 			if dots[i] > scores[class] {
 				scores[class] = dots[i]
 			}
@@ -58,45 +71,74 @@ func (m *Model) Probabilities(ctx context.Context, d *datasets.Dataset) (dataset
 	return p, ctx.Err()
 }
 
-// compare gives use the products d . s of rows[i] with the clusters from first on, until
-// every row has met every cluster, in order. Calls for different rows may overlap.
-func (m *Model) compare(pool linear.Pool, x datasets.Matrix, rows []int32, use func(i, first int, dots []float32)) {
-	const rowsAtOnce, clustersAtOnce = 8 * block, 256
-	q := m.stages[len(m.stages)-1].Len()
+// compare gives use the products d . s of rows[i] with some clusters, until every row has met all its
+// candidates. Calls for different rows may overlap.
+func (m *Model) compare(pool linear.Pool, x datasets.Matrix, rows []int32, use func(int, []int32, []float32)) {
+	const numbersAtOnce, clustersAtOnce = 1 << 22, 256
+	if len(rows) == 0 {
+		return
+	}
 	phase := progress.Begin(pool.Context, "comparing rows with clusters", int64(len(rows))*int64(m.Clusters()))
 	defer phase.End()
+	q := m.stages[len(m.stages)-1].Len()
+	rowsAtOnce := min(len(rows), max(8*block, numbersAtOnce/max(q, 128)))
+	room := make([]float32, 0, rowsAtOnce*q)
 	for done := 0; done < len(rows) && !pool.Stopped(); done += rowsAtOnce {
-		s := datasets.NewMatrix(min(rowsAtOnce, len(rows)-done), q)
-		pool.Blocks(s.Rows, block, func(first, end int) {
-			p := m.newPass()
-			for i := first; i < end; i++ {
-				for j, z := range p.values(x.Row(int(rows[done+i]))) {
-					s.Row(i)[j] = float32(math.Tanh(z))
+		s, visitors := m.visit(pool, x, rows[done:min(done+rowsAtOnce, len(rows))])
+		for group, members := range m.groups().Members {
+			visiting := datasets.Matrix{Rows: len(visitors[group]), Cols: q, Data: room}
+			for _, i := range visitors[group] {
+				visiting.Data = append(visiting.Data, s.Row(int(i))...)
+			}
+			for clusters := range slices.Chunk(members, clustersAtOnce) {
+				if visiting.Rows > 0 && !pool.Stopped() {
+					pool.Products(visiting, m.orientations(clusters), func(i int, dots []float32) {
+						use(done+int(visitors[group][i]), clusters, dots)
+					})
 				}
+				phase.Add(int64(s.Rows * len(clusters)))
 			}
-		})
-		for first := 0; first < m.Clusters() && !pool.Stopped(); first += clustersAtOnce {
-			d := datasets.NewMatrix(min(clustersAtOnce, m.Clusters()-first), q)
-			for i := range d.Rows {
-				lookup.Unpack(d.Row(i), m.table.Code(first+i))
-			}
-			pool.Products(s, d, func(i int, dots []float32) { use(done+i, first, dots) })
-			phase.Add(int64(s.Rows * d.Rows))
 		}
 	}
 }
 
-// meet takes in the products with the clusters from first on.
-func (r *ranking) meet(dots []float32, first int, classes []int32) {
+// visit returns s for some rows of x, and for each group of clusters the rows of s that have it among their candidates.
+func (m *Model) visit(pool linear.Pool, x datasets.Matrix, rows []int32) (s datasets.Matrix, visitors [][]int32) {
+	s = datasets.NewMatrix(len(rows), m.stages[len(m.stages)-1].Len())
+	groups, near := m.groups(), make([][]int32, len(rows))
+	pool.Blocks(len(rows), block, func(first, end int) {
+		p, code := m.newPass(), make([]uint64, m.table.Words())
+		var found []int32
+		for i := first; i < end; i++ {
+			values := p.values(x.Row(int(rows[i])))
+			for j, z := range values {
+				s.Row(i)[j] = float32(math.Tanh(z))
+			}
+			lookup.Pack(code, values)
+			found = groups.Near(found[:0], code)
+			near[i] = slices.Clone(found)
+		}
+	})
+	visitors = make([][]int32, len(groups.Members))
+	for i, found := range near {
+		for _, group := range found {
+			visitors[group] = append(visitors[group], int32(i))
+		}
+	}
+	return s, visitors
+}
+
+// meet takes in the products with some clusters. Of equals, the first in the table is the best.
+func (r *ranking) meet(clusters []int32, dots []float32, classes []int32) {
 	for i, dot := range dots {
-		if dot <= r.rival {
+		if dot < r.rival {
 			continue
 		}
-		if classes[first+i] != classes[r.cluster] {
+		if classes[clusters[i]] != classes[r.cluster] {
 			r.rival = min(dot, r.best)
 		}
-		if dot > r.best {
-			r.cluster, r.best = int32(first+i), dot
+		if dot > r.best || dot == r.best && clusters[i] < r.cluster {
+			r.cluster, r.best = clusters[i], dot
 		}
 	}
 }
