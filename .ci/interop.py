@@ -155,6 +155,9 @@ def main() -> None:
         for layers in ("--layers=3", "--layers=4"):
             check_lookup(model, iris, iris, layers)
             check_lookup(model, scattered, "sparse:clusters=60,dim=6,classes=5", layers)
+        # So many clusters are grouped, and a row meets only some.
+        orient("generate", "sparse:clusters=300,dim=16,seed=2", "--out", scattered)
+        check_lookup(model, scattered, "sparse:clusters=20000,dim=16,classes=5")
     print("onnxruntime and safetensors agree with orient")
 
 

@@ -12,7 +12,7 @@ import (
 type constructed struct {
 	lookup.Model
 	groups *lookup.Groups
-	near   []int32     // room for the groups that hold a row's candidates
+	finder *lookup.Finder
 	z      [][]float64 // the values of each layer of planes
 	sides  []float32   // of the first layer, where a second acts on them
 	code   []uint64
@@ -35,7 +35,7 @@ func newConstructed(model lookup.Model, groups *lookup.Groups, classes int) *con
 	c := &constructed{
 		Model:  model,
 		groups: groups,
-		near:   make([]int32, 0, len(groups.Members)),
+		finder: groups.NewFinder(),
 		sides:  make([]float32, model.Planes[0].Units()),
 		code:   make([]uint64, model.Table.Words()),
 		s:      make([]float32, model.Planes[len(model.Planes)-1].Units()),
@@ -79,7 +79,7 @@ func (c *constructed) score() (nearest int) {
 	for class := range c.scores {
 		c.scores[class] = greatest
 	}
-	for _, group := range c.groups.Near(c.near, c.code) {
+	for _, group := range c.finder.Near(c.code) {
 		for _, cluster := range c.groups.Members[group] {
 			score, class := agreement(c.Table.Code(int(cluster)), c.s), c.Classes[cluster]
 			c.scores[class] = max(c.scores[class], score)

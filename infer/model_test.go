@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -132,6 +133,26 @@ func TestConstructedModelsAgreeOnAndOffTheirCodes(t *testing.T) {
 		}
 		if name == "lookup3" && unowned < 100 {
 			t.Errorf("only %d rows were off the clusters' codes", unowned)
+		}
+	}
+}
+
+func TestLargeConstructedModelsAgreeOnTheirCandidates(t *testing.T) {
+	d := must(datasets.Open(t.Context(), "sparse:clusters=17000,dim=6,classes=3", datasets.Options{})).Train
+	planes := &orientation.Planes{Normals: datasets.NewMatrix(70, 6), Offsets: make([]float32, 70)}
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range planes.Normals.Data {
+		planes.Normals.Data[i] = float32(random.NormFloat64())
+	}
+	built := must(orientation.Exact{Planes: planes}.Construct(t.Context(), &datasets.Problem{Train: d}))
+	if _, _, candidates := built.Groups(); candidates == 0 {
+		t.Fatalf("all %d clusters are candidates", built.Clusters())
+	}
+	m, rows := served(t, built.Save), scattered(d, 200)
+	want := must(built.Probabilities(t.Context(), rows))
+	for i, class := range must(built.Predict(t.Context(), rows)) {
+		if p := checkRow(t, m, rows.X.Row(i), built.Schema.Classes[class]); !slices.Equal(p, want.Row(i)) {
+			t.Fatalf("got %v, and predict gives %v", p, want.Row(i))
 		}
 	}
 }

@@ -3,6 +3,7 @@ package onnx
 import (
 	"io"
 	"math"
+	"math/bits"
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/models"
@@ -38,7 +39,7 @@ func WriteLookup(w io.Writer, m *orientation.Model) error {
 		inputs := []string{b.node("Relu", b.node("Mul", s, b.scalar(side))), b.constant(opposite, d.Rows, d.Cols)}
 		return b.nodeWith("Gemm", inputs, nodeAttribute("transB", 1))
 	}
-	differences := b.node("Add", against(1), against(-1))
+	differences := b.amongCandidates(b.node("Add", against(1), against(-1)), sides, d, m)
 	nearest := b.nodeWith("ArgMin", []string{differences}, nodeAttribute("axis", 1))
 
 	classOf, classes := make([]float32, members.Cols), make([]float32, members.Rows)
@@ -56,6 +57,40 @@ func WriteLookup(w io.Writer, m *orientation.Model) error {
 	return b.write(w, m.Schema)
 }
 
+// amongCandidates makes a row's differences infinite at the clusters that the model does not compare it with.
+func (b *builder) amongCandidates(differences, sides string, d datasets.Matrix, m *orientation.Model) string {
+	leaders, members, candidates := m.Groups()
+	if candidates <= 0 {
+		return differences
+	}
+	var codes, sizes []float32
+	groupOf := make([]int64, d.Rows)
+	for group, leader := range leaders {
+		codes, sizes = append(codes, d.Row(int(leader))...), append(sizes, float32(len(members[group])))
+		for _, cluster := range members[group] {
+			groupOf[cluster] = int64(group)
+		}
+	}
+	// Codes that differ on h of q planes have the product q - 2 h.
+	products := b.nodeWith("Gemm", []string{sides, b.constant(codes, len(leaders), d.Cols)}, nodeAttribute("transB", 1))
+	distances := b.node("Div", b.node("Sub", b.scalar(float32(d.Cols)), products), b.scalar(2))
+	// The reach is the greatest distance short of which there are too few clusters. Its bits are found from the top.
+	reach, column := b.scalar(0), b.constant(sizes, len(sizes), 1)
+	for bit := 1 << bits.Len(uint(d.Cols)) / 2; bit > 0; bit /= 2 {
+		trial := b.node("Add", reach, b.scalar(float32(bit)))
+		nearer := b.node("MatMul", b.cast(b.node("Less", distances, trial), floatType), column)
+		reach = b.node("Where", b.node("Less", nearer, b.scalar(float32(candidates))), trial, reach)
+	}
+	ofClusters := b.nodeWith("Gather", []string{distances, b.indices(groupOf)}, nodeAttribute("axis", 1))
+	return b.node("Where", b.node("Less", reach, ofClusters), b.scalar(float32(math.Inf(1))), differences)
+}
+
+func (b *builder) indices(data []int64) string {
+	name := b.name("constant")
+	b.graph = append(b.graph, graphInitializer(name, int64Type, data, []int{len(data)})...)
+	return name
+}
+
 // greatestByClass returns the greatest of the clusters' scores in each class, or minus infinity for one with none.
 // Each row of members is 1 at the clusters of a class.
 func (b *builder) greatestByClass(scores string, members datasets.Matrix) string {
@@ -71,9 +106,7 @@ func (b *builder) greatestByClass(scores string, members datasets.Matrix) string
 		if empty {
 			own = []int64{0} // only for its shape
 		}
-		indices := b.name("constant")
-		b.graph = append(b.graph, graphInitializer(indices, int64Type, own, []int{len(own)})...)
-		gathered := b.nodeWith("Gather", []string{scores, indices}, nodeAttribute("axis", 1))
+		gathered := b.nodeWith("Gather", []string{scores, b.indices(own)}, nodeAttribute("axis", 1))
 		greatest[class] = b.nodeWith("ReduceMax", []string{gathered}, listAttribute("axes", 1))
 		if empty {
 			greatest[class] = b.node("Add", greatest[class], b.scalar(float32(math.Inf(-1))))

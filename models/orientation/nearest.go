@@ -23,6 +23,14 @@ func (m *Model) setTable(table *lookup.Table, classes []int32, candidates int) {
 	m.groups = sync.OnceValue(func() *lookup.Groups { return lookup.NewGroups(table, candidates) })
 }
 
+// Groups returns the clusters that lead the model's groups, and the members of each. A row is compared with the groups
+// whose leaders' codes are within the fewest bits of its own that give it so many candidates. With 0, it meets all.
+// The slices must not be changed.
+func (m *Model) Groups() (leaders []int32, members [][]int32, candidates int) {
+	g := m.groups()
+	return g.Leaders, g.Members, g.Candidates
+}
+
 // ranking is the cluster with the largest d . s, that product, and the largest among the other classes.
 type ranking struct {
 	cluster     int32
@@ -107,16 +115,14 @@ func (m *Model) visit(pool linear.Pool, x datasets.Matrix, rows []int32) (s data
 	s = datasets.NewMatrix(len(rows), m.stages[len(m.stages)-1].Len())
 	groups, near := m.groups(), make([][]int32, len(rows))
 	pool.Blocks(len(rows), block, func(first, end int) {
-		p, code := m.newPass(), make([]uint64, m.table.Words())
-		var found []int32
+		p, finder, code := m.newPass(), groups.NewFinder(), make([]uint64, m.table.Words())
 		for i := first; i < end; i++ {
 			values := p.values(x.Row(int(rows[i])))
 			for j, z := range values {
 				s.Row(i)[j] = float32(math.Tanh(z))
 			}
 			lookup.Pack(code, values)
-			found = groups.Near(found[:0], code)
-			near[i] = slices.Clone(found)
+			near[i] = slices.Clone(finder.Near(code))
 		}
 	})
 	visitors = make([][]int32, len(groups.Members))
