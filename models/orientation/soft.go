@@ -34,6 +34,8 @@ type Soft struct {
 	Gain         float32          // of the hidden layers, whose weights are divided by it; 0 means 1
 	Seed         uint64
 	Threads      int // 0 for all; it never changes the result
+	// Format1 gives the weights of format 1, whose checkpoints resume only from the same start.
+	Format1 bool
 }
 
 // Classifier standardises the inputs by the rows of d, and writes down the weights.
@@ -68,7 +70,7 @@ func (c Soft) Classifier(ctx context.Context, d *datasets.Dataset) (*models.Clas
 	for i, width := range widths {
 		var units []search.Plane
 		if i == 0 || i < len(widths)-1 {
-			units, found = softPlanes(s, width, widths[len(widths)-1])
+			units, found = c.planes(s, width, widths[len(widths)-1])
 		} else {
 			units = softClusters(s, found, width)
 		}
@@ -96,12 +98,37 @@ func (c Soft) Classifier(ctx context.Context, d *datasets.Dataset) (*models.Clas
 	return model, model.Validate()
 }
 
-// softPlanes returns a layer of planes and the clusters that it parts, of the given numbers unless those are 0.
-func softPlanes(s search.Search, q, m int) (planes []search.Plane, found []clusters.Cluster) {
+// planes is searchPlanes on the inputs that are worth a search. The rest get weights of 0, for training to set.
+func (c Soft) planes(s search.Search, q, m int) ([]search.Plane, []clusters.Cluster) {
+	width, inputs := s.X.Cols, commonInputs(s.X)
+	if c.Format1 || len(inputs) == width {
+		return c.searchPlanes(s, q, m)
+	}
+	s.X = columns(s.X, inputs)
+	planes, found := c.searchPlanes(s, q, m)
+	for i, p := range planes {
+		planes[i].Normal = make([]float32, width)
+		for j, input := range inputs {
+			planes[i].Normal[input] = p.Normal[j]
+		}
+	}
+	return planes, found
+}
+
+// searchPlanes returns a layer of planes and the clusters that it parts, of the given numbers unless those are 0.
+func (c Soft) searchPlanes(s search.Search, q, m int) (planes []search.Plane, found []clusters.Cluster) {
 	const (
 		usualPlanes, mostClusters = 64, 256
 		sharper                   = 3 // a plane in a gap can be, with no rows close by
 	)
+	if !c.Format1 && len(s.ByClass()) > mostClusters {
+		// With a unit for every class, the last layer would grow as the square of their number.
+		// Those of some classes, spread among the rest, can tell them all apart.
+		found = clusters.ByClass(s.Pool, s.Labelled, m, s.Random)
+		s.Random.Shuffle(len(found), func(i, j int) { found[i], found[j] = found[j], found[i] })
+		found, q = clusters.Largest(found, cmp.Or(m, mostClusters)), cmp.Or(q, usualPlanes)
+		return padded(s, s.Classes(q), q), found
+	}
 	if liesApart(s) {
 		found, _ = malleable(s)
 		for _, p := range s.Gaps(found, gapPlanes) {
@@ -114,10 +141,15 @@ func softPlanes(s search.Search, q, m int) (planes []search.Plane, found []clust
 		found, _ = clusters.Refine(s.Pool, s.Labelled, clusters.ByClass(s.Pool, s.Labelled, m/2, s.Random), m, s.Random)
 		planes = s.Scales(cmp.Or(q, usualPlanes))
 	}
-	for len(planes) < max(q, 1) {
+	return padded(s, planes, max(q, 1)), found
+}
+
+// padded adds random planes until there are q.
+func padded(s search.Search, planes []search.Plane, q int) []search.Plane {
+	for len(planes) < q {
 		planes = append(planes, s.Anywhere())
 	}
-	return planes, found
+	return planes
 }
 
 // softClusters returns a unit for each cluster, or m units unless m is 0. A
