@@ -130,6 +130,7 @@ func (m *mirrorer) makeStart(ctx context.Context) (err error) {
 	case m.Init == "exact":
 		exact := autoencoder.Exact{
 			Activation: m.activation(), Gain: m.Beta, Architecture: m.architecture(), Seed: m.seed(),
+			Format1: m.recipe.Format1,
 		}
 		m.model, err = exact.Model(ctx, m.problem)
 	case m.From == "":

@@ -56,7 +56,7 @@ func (t *trainer) startOfFold(ctx context.Context, d *datasets.Dataset, threads 
 ) {
 	s := t.Settings
 	s.Threads = threads
-	made, err := s.softStart(ctx, &datasets.Problem{Train: d})
+	made, err := s.softStart(ctx, &datasets.Problem{Train: d}, t.recipe)
 	return made.model, made.options.LayerRates, err
 }
 

@@ -13,7 +13,8 @@ import (
 // they are applied again, and a checkpoint refuses any that differ.
 type recipe struct {
 	// Format1 marks a run that began under format 1, which kept no recipe. This file holds all that such a run needs:
-	// it reads columns by the rules of that time, holds every row, and takes its start's settings as they come.
+	// it reads columns by the rules of that time, holds every row, constructs its start as then,
+	// and takes that start's settings as they come.
 	Format1 bool `json:"format1,omitempty"`
 
 	Validation *float64        `json:"validation"`

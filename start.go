@@ -64,14 +64,14 @@ func (s Settings) defaultValidation(p *datasets.Problem) float64 {
 }
 
 // newStart makes a start from a problem's training rows.
-func (s Settings) newStart(ctx context.Context, p *datasets.Problem) (start, error) {
-	switch s.initFor(p) {
+func (j *job) newStart(ctx context.Context, p *datasets.Problem) (start, error) {
+	switch j.initFor(p) {
 	case "random":
-		return s.randomStart(p)
+		return j.randomStart(p)
 	case "soft":
-		return s.softStart(ctx, p)
+		return j.softStart(ctx, p, j.recipe)
 	}
-	return s.exactStart(ctx, p)
+	return j.exactStart(ctx, p, j.recipe)
 }
 
 func (s Settings) randomStart(p *datasets.Problem) (start, error) {
@@ -83,10 +83,10 @@ func (s Settings) randomStart(p *datasets.Problem) (start, error) {
 	return start{model: model, options: train.FromRandom(model.Network), random: true}, nil
 }
 
-func (s Settings) softStart(ctx context.Context, p *datasets.Problem) (start, error) {
+func (s Settings) softStart(ctx context.Context, p *datasets.Problem, r recipe) (start, error) {
 	soft := orientation.Soft{
 		Layers: s.Layers, Architecture: s.architecture(), Activation: s.activation(), Gain: s.Beta,
-		Seed: s.seed(), Threads: s.Threads,
+		Seed: s.seed(), Threads: s.Threads, Format1: r.Format1,
 	}
 	model, err := soft.Classifier(ctx, p.Train)
 	if err != nil {
@@ -95,7 +95,7 @@ func (s Settings) softStart(ctx context.Context, p *datasets.Problem) (start, er
 	return start{model: model, options: orientation.FromSoft(model.Network, p.Train.X.Rows)}, nil
 }
 
-func (s Settings) exactStart(ctx context.Context, p *datasets.Problem) (start, error) {
+func (s Settings) exactStart(ctx context.Context, p *datasets.Problem, r recipe) (start, error) {
 	a := s.architecture()
 	if len(a) == 5 {
 		s.Layers = 4
@@ -107,12 +107,15 @@ func (s Settings) exactStart(ctx context.Context, p *datasets.Problem) (start, e
 	if err != nil {
 		return start{}, err
 	}
+	exact.Format1 = r.Format1
 	built, err := exact.Construct(ctx, p)
 	if err != nil {
 		return start{}, err
 	}
 	warnOfConstruction(ctx, built, p.Train)
-	if built.Method != "problem" && built.Method != "given" {
+	// Clusters of several rows each, with gaps between them, leave few new rows on unowned codes.
+	apart := built.Method == orientation.Gaps.String() && 4*built.Clusters() <= p.Train.X.Rows
+	if built.Method != "problem" && built.Method != "given" && !apart {
 		progress.Warnf(ctx, "the dense exact network names no class on unowned codes, and trains poorly; "+
 			"construct or `init` soft does better on unseen rows")
 	}

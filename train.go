@@ -42,7 +42,8 @@ type Training struct {
 // any setting that describes a network or its training, asks for just one.
 //
 // Unless Init or From says otherwise, it starts from random weights if Arch is given,
-// from the exact construction if the planes are known, and otherwise from the soft construction.
+// from the exact construction if the planes are known or the rows are a nest of clusters, and otherwise
+// from the soft construction.
 //
 // If ctx is cancelled during training, Train saves the weights so far to Out, and returns the context's error
 // together with a result whose Model has those weights.
@@ -125,8 +126,15 @@ func (t *trainer) prepare(ctx context.Context, data Data) error {
 	if err := t.record(ctx, "train", data, p.Train); err != nil {
 		return err
 	}
-	t.recipe.Blend = t.planBlend(ctx, p)
-	fraction := t.recipe.validation(t.defaultValidation(p))
+	nest, err := t.nestStart(ctx, p)
+	if err != nil {
+		return err
+	}
+	fraction := nestValidation
+	if nest == nil {
+		t.recipe.Blend, fraction = t.planBlend(ctx, p), t.defaultValidation(p)
+	}
+	fraction = t.recipe.validation(fraction)
 	if t.recipe.Blend != nil {
 		fraction = 0 // its folds do the holding out
 	}
@@ -135,7 +143,10 @@ func (t *trainer) prepare(ctx context.Context, data Data) error {
 		return err
 	}
 	p.Train, t.test = t.rows, p.Test
-	if t.From == "" {
+	if nest != nil {
+		t.run.resolve("init", "exact")
+		t.start = *nest
+	} else if t.From == "" {
 		t.run.resolve("init", t.initFor(p))
 		t.start, err = t.newStart(ctx, p)
 		if err != nil {

@@ -25,6 +25,7 @@ type Exact struct {
 	// Architecture, unless nil, widens the hidden layers with units that are idle until trained.
 	Architecture models.Architecture
 	Seed         uint64 // of those units, and of the search for planes
+	Format1      bool   // see [orientation.Exact]
 }
 
 // Model returns the n-q-m-n network whose code is the side of each of q planes
@@ -44,7 +45,8 @@ func (e Exact) Model(ctx context.Context, p *datasets.Problem) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	construction, err := orientation.Exact{Activation: e.Activation, Gain: e.Gain, Seed: e.Seed}.Construct(ctx, named)
+	exact := orientation.Exact{Activation: e.Activation, Gain: e.Gain, Seed: e.Seed, Format1: e.Format1}
+	construction, err := exact.Construct(ctx, named)
 	if err != nil {
 		return nil, err
 	}

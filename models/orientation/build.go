@@ -64,7 +64,7 @@ func (b builder) build(ctx context.Context, schema *datasets.Schema, rows linear
 func (b builder) complete(s search.Search, c *Construction) Planes {
 	planes, method := b.start.list(), b.Method
 	if b.origin == "" {
-		planes, method = discover(s, b.Method, b.MaxPlanes, search.Search.Scales)
+		planes, method = b.firstPlanes(s)
 		c.Method = method.String()
 	} else if method == Auto && manyClasses(s.Labelled) {
 		method = Anneal
@@ -77,6 +77,17 @@ func (b builder) complete(s search.Search, c *Construction) Planes {
 		planes = s.Prune(planes)
 	}
 	return gathered(planes)
+}
+
+// firstPlanes is discover for the first layer, where the rows may be a nest.
+func (b builder) firstPlanes(s search.Search) ([]search.Plane, Method) {
+	if b.Method == Auto || b.Method == Gaps {
+		planes := b.nestPlanes(s.Pool, s.Labelled)
+		if planes != nil {
+			return planes, Gaps
+		}
+	}
+	return discover(s, b.Method, b.MaxPlanes, search.Search.Scales)
 }
 
 // regions returns the second planes of four layers, which act on a row's sides of the first.

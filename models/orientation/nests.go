@@ -1,0 +1,83 @@
+package orientation
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models/internal/linear"
+	"github.com/orient/orient/models/orientation/internal/search"
+)
+
+// nestStream is of the seed's random numbers. This search has its own, so that its failure changes no other.
+const nestStream = searchStream + 1
+
+const (
+	fewestNestRows, mostNestRows = 256, 1 << 18
+	mostNestInputs               = 16 // slabs across more make more cells than a table has rows for
+)
+
+// Nest is [Exact.Construct] for rows that are a nest: many clusters, of several rows each, with empty slabs between
+// them that run across all the rows. Unseen rows then fall on owned codes, so the dense network is a start that is
+// right already. For other rows it soon returns nil. Planes and Method are not used.
+func (e Exact) Nest(ctx context.Context, d *datasets.Dataset) (*Construction, error) {
+	if d.X.Rows < fewestNestRows || d.Inputs() > mostNestInputs {
+		return nil, nil
+	}
+	e.Planes = nil
+	b, schema, rows, err := e.prepare(&datasets.Problem{Train: d})
+	if err != nil {
+		return nil, err
+	}
+	planes := b.nestPlanes(linear.Pool{Context: ctx, Threads: e.Threads}, rows)
+	if planes == nil {
+		return nil, ctx.Err()
+	}
+	b.start, b.origin = gathered(planes), Gaps.String()
+	return b.build(ctx, schema, rows)
+}
+
+// nestPlanes returns the planes of a nest, or nil if the rows are not one.
+func (b builder) nestPlanes(pool linear.Pool, rows linear.Labelled) []search.Plane {
+	const mostPlanes, fewestClusters, mostAlone = 256, 16, 0.005
+	if b.Format1 || rows.X.Rows < fewestNestRows || rows.X.Cols > mostNestInputs {
+		return nil
+	}
+	defer progress.Begin(pool.Context, "looking for gaps", 0).End()
+	s := search.Search{Pool: pool, Random: rand.New(rand.NewPCG(b.Seed, nestStream))}
+	s.Labelled = rows.Thin(mostNestRows, s.Random)
+	planes := s.GrownGaps(min(mostPlanes, b.MaxPlanes))
+	if planes == nil {
+		return nil
+	}
+	s.Labelled = rows
+	for i, p := range planes {
+		planes[i] = s.Centred(p)
+	}
+	m := &Model{stages: []stage{newStage(gathered(planes), 0)}}
+	clusters := m.collect(pool, rows)
+	if m.Clusters() < fewestClusters || shareAlone(rows.X, clusters) > mostAlone {
+		return nil
+	}
+	return planes
+}
+
+// shareAlone returns the share of rows that have a cluster to themselves, or to copies of themselves.
+// As in Good-Turing estimation, that is about the chance that a new row falls on a code that no cluster owns.
+func shareAlone(x datasets.Matrix, clusters []int32) float64 {
+	n := slices.Max(clusters) + 1
+	last, varied := make([][]float32, n), make([]bool, n)
+	for row, cluster := range clusters {
+		varied[cluster] = varied[cluster] || last[cluster] != nil && !slices.Equal(last[cluster], x.Row(row))
+		last[cluster] = x.Row(row)
+	}
+	alone := 0
+	for _, cluster := range clusters {
+		if !varied[cluster] {
+			alone++
+		}
+	}
+	return float64(alone) / float64(x.Rows)
+}

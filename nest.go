@@ -1,0 +1,42 @@
+package orient
+
+import (
+	"context"
+	"slices"
+
+	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/progress"
+	"github.com/orient/orient/models/train"
+)
+
+// This file decides when Train starts a table from the exact construction. On a deep nest of clusters, training from
+// any other start can stay at chance.
+
+// nestValidation is the share of a nest's rows that is held out unless Validation is given.
+const nestValidation = 0.05
+
+// ofLength is those of ofOneNetwork that leave the choice of a start open.
+var ofLength = []string{"single", "epochs", "steps", "batch", "validation", "patience"}
+
+// nestStart returns the exact start of a table whose rows are a nest, or nil. It sees no row that is to be held out.
+func (j *job) nestStart(ctx context.Context, p *datasets.Problem) (*start, error) {
+	setsStart := func(name string) bool { return j.Get(name) != "" && !slices.Contains(ofLength, name) }
+	if p.Geometry != nil || j.recipe.Format1 || j.recipe.Blend != nil || slices.ContainsFunc(ofOneNetwork, setsStart) {
+		return nil, nil
+	}
+	rows, _, err := train.Holdout(p.Train, or(j.Validation, nestValidation), j.seed())
+	if err != nil {
+		return nil, err
+	}
+	built, err := j.exact().Nest(ctx, rows)
+	if built == nil || err != nil {
+		return nil, err
+	}
+	model, err := built.Dense()
+	if err != nil {
+		return nil, err
+	}
+	progress.Notef(ctx, "%d planes through empty gaps part the rows into %d clusters of one class each, so one network "+
+		"starts from the exact construction; `init` soft overrules that", built.Planes().Len(), built.Clusters())
+	return &start{model: model, options: train.FromWeights(model.Network)}, nil
+}
