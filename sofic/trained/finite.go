@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/cpu"
 	"github.com/orient/orient/internal/bounds"
@@ -169,12 +168,7 @@ func (s *search) prepareFinite(ctx context.Context) error {
 
 // warnOfTies counts the points at which the model, run in float32, does not give the class of exact arithmetic.
 func (s *search) warnOfTies(ctx context.Context) error {
-	x := datasets.NewMatrix(len(s.points.inputs), s.model.Schema.Width())
-	for point, input := range s.points.inputs {
-		for j, v := range input {
-			x.Row(point)[j] = float32(v)
-		}
-	}
+	x := s.points.matrix(s.model.Schema.Width())
 	scores, err := s.model.Network.Apply(ctx, cpu.Backend{}, x)
 	if err != nil {
 		return cmp.Or(sofic.CheckTime(ctx), err)

@@ -285,6 +285,19 @@ func TestNothingCanGo(t *testing.T) {
 	}
 }
 
+// The first layer passes its inputs on, so no linear layer above it gives their exclusive or until it is retrained.
+func TestALayerGoesByRetraining(t *testing.T) {
+	weights := []float32{1, 0, 0, 1, 0, 0, 2, 2, 2, 2, 2, -2, 0, 0, 1, -1, 1, 0}
+	exclusiveOr, _ := handMade(models.Architecture{2, 2, 2, 2}, weights, 0, 0)
+	r := must(trained.Reduce(t.Context(), exclusiveOr, trained.ReduceOptions{Alphabet: []string{"-1", "1"}}))
+	if _, err := verified(t, r); err != nil || r.After != 2 || !strings.Contains(r.Reason, "retrained") {
+		t.Errorf("got %+v, and verify says %v", r, err)
+	}
+	if !slices.Equal(exclusiveOr.Network.Weights(), weights) {
+		t.Error("the original was changed")
+	}
+}
+
 // However early the budget ends, a result is either true or said to be unproved, and verify never calls it wrong.
 func TestReducePastTheBudget(t *testing.T) {
 	squares := open("cubes:dim=2,levels=2")

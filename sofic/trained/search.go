@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/memory"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/models"
@@ -16,6 +17,17 @@ import (
 type labelled struct {
 	inputs  [][]float64
 	classes []int
+}
+
+// matrix returns the inputs rounded to float32.
+func (l *labelled) matrix(width int) datasets.Matrix {
+	x := datasets.NewMatrix(len(l.inputs), width)
+	for point, input := range l.inputs {
+		for j, v := range input {
+			x.Row(point)[j] = float32(v)
+		}
+	}
+	return x
 }
 
 func (l *labelled) add(input []float64, class int) {
@@ -61,26 +73,49 @@ func (s *search) run(ctx context.Context) ([]models.Layer, error) {
 	if err := prepare(ctx); err != nil || s.prove == nil {
 		return nil, s.explain("labelling the domain", err)
 	}
-	for depth := range s.original {
+	attempts := s.attempts()
+	for i, a := range attempts {
 		// The last attempt removes only units, so the others may use the time that would be its share.
-		share, cancel := s.budget.Share(ctx, len(s.original)-1-depth)
-		found, err := s.cutAt(share, depth)
+		share, cancel := s.budget.Share(ctx, len(attempts)-1-i)
+		found, err := s.cutAt(share, a)
 		cancel()
-		if err := s.explain("on "+place(depth), err); err != nil {
+		if err := s.explain("on "+a.place(), err); err != nil {
 			return nil, err
 		}
 		if found != nil {
-			return s.accept(found), nil
+			return s.accept(found, a), nil
 		}
 	}
 	return nil, nil
 }
 
-func place(depth int) string {
-	if depth == 0 {
-		return "the inputs"
+// attempt is a place to cut: above so many layers, which are the original's unless they are retrained.
+type attempt struct {
+	depth     int
+	retrained bool
+}
+
+// attempts lists the places to cut, in the order of preference. Retraining comes only before giving up on
+// removing a layer, and never for a box, whose proof needs the two networks to share their first layers.
+func (s *search) attempts() (list []attempt) {
+	hidden := len(s.original) - 1
+	for depth := range hidden {
+		list = append(list, attempt{depth: depth})
 	}
-	return fmt.Sprintf("layer %d", depth)
+	if hidden > 1 && s.result.Domain.Kind != sofic.InBox {
+		list = append(list, attempt{depth: hidden - 1, retrained: true})
+	}
+	return append(list, attempt{depth: hidden})
+}
+
+func (a attempt) place() string {
+	switch {
+	case a.depth == 0:
+		return "the inputs"
+	case a.retrained:
+		return fmt.Sprintf("layer %d, widened and retrained", a.depth)
+	}
+	return fmt.Sprintf("layer %d", a.depth)
 }
 
 // explain notes a failure that lets the search go on, and returns any other.
@@ -98,13 +133,13 @@ func (s *search) explain(where string, err error) error {
 }
 
 // accept returns the layers of a cut, or nil if it is no smaller than the original.
-func (s *search) accept(c *cut) []models.Layer {
+func (s *search) accept(c *cut, a attempt) []models.Layer {
 	depth, units, width := len(c.kept), len(c.units()), c.last.Weight.Cols
 	if depth == len(s.original)-1 && units == width {
 		s.reasons = append(s.reasons, fmt.Sprintf("no unit of layer %d could be spared", depth))
 		return nil
 	}
-	how := fmt.Sprintf("a new last layer reads %d of the %d units of layer %d", units, width, depth)
+	how := fmt.Sprintf("a new last layer reads %d of the %d units of %s", units, width, a.place())
 	if depth == 0 {
 		how = "one linear layer on the inputs is enough"
 	}
@@ -114,11 +149,19 @@ func (s *search) accept(c *cut) []models.Layer {
 
 // cutAt first proves a last layer with the most room for error, and then tries for one that reads fewer units.
 // If the second fails, the first stands.
-func (s *search) cutAt(ctx context.Context, depth int) (*cut, error) {
-	phase := progress.Begin(ctx, "fitting a last layer to "+place(depth), 0)
+func (s *search) cutAt(ctx context.Context, a attempt) (*cut, error) {
+	phase := progress.Begin(ctx, "fitting a last layer to "+a.place(), 0)
 	defer phase.End()
-	kept := s.original[:depth]
-	outputs, err := outputsOf(ctx, kept, s.points.inputs, s.original[depth].Weight.Cols)
+	kept, width := s.original[:a.depth], s.original[a.depth].Weight.Cols
+	if a.retrained {
+		var err error
+		kept, err = s.retrain(ctx)
+		if err != nil {
+			return nil, err
+		}
+		width = len(kept[a.depth-1].Bias)
+	}
+	outputs, err := outputsOf(ctx, kept, s.points.inputs, width)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +170,7 @@ func (s *search) cutAt(ctx context.Context, depth int) (*cut, error) {
 		return nil, err
 	}
 	widest, err := s.settle(ctx, kept, problem, problem.Widest)
-	if err != nil || depth == 0 {
+	if err != nil || a.depth == 0 {
 		return widest, err
 	}
 	sparsest, err := s.settle(ctx, kept, problem, problem.Sparsest)
