@@ -21,6 +21,7 @@ var floors = []floor{
 	{`internal/.*`, ``},
 	{`examples|graph|infer`, ``},
 	{`datasets(/.*)?`, `datasets/.*`},
+	{`sofic/internal/margin`, `sofic`}, // it keeps to a sofic.Budget
 	{`sofic(/internal/.*)?`, `sofic/internal/.*`},
 
 	{`graph/(cpu|conformance)`, `graph`},

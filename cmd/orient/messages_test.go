@@ -23,11 +23,13 @@ func TestTheLibraryNamesSettingsAndNeverFlags(t *testing.T) {
 		}
 		return false
 	}
-	flag, setting := regexp.MustCompile(`(^|[^-\w])--[a-z]`), regexp.MustCompile("`([a-z][a-z0-9-]*)`")
+	flag, setting := regexp.MustCompile(`--([a-z][a-z0-9-]*)`), regexp.MustCompile("`([a-z][a-z0-9-]*)`")
 	named := 0
 	forEachLibraryString(t, func(where token.Position, text string) {
-		if flag.MatchString(text) {
-			t.Errorf("%v: %q names a flag; write its name in backquotes", where, text)
+		for _, match := range flag.FindAllStringSubmatch(text, -1) {
+			if isFlag(match[1]) { // another program's, such as srun's, may be named
+				t.Errorf("%v: %q names a flag; write its name in backquotes", where, text)
+			}
 		}
 		for _, match := range setting.FindAllStringSubmatch(text, -1) {
 			named++
