@@ -36,7 +36,7 @@ func (j *job) nestStart(ctx context.Context, p *datasets.Problem) (*start, error
 	if err != nil {
 		return nil, err
 	}
-	progress.Notef(ctx, "%d planes through empty gaps part the rows into %d clusters of one class each, so one network "+
+	progress.Notef(ctx, "%d planes through empty gaps part the rows into %d clusters, so one network "+
 		"starts from the exact construction; `init` soft overrules that", built.Planes().Len(), built.Clusters())
 	return &start{model: model, options: train.FromWeights(model.Network)}, nil
 }

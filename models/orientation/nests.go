@@ -21,7 +21,8 @@ const (
 
 // Nest is [Exact.Construct] for rows that are a nest: many clusters, of several rows each, with empty slabs between
 // them that run across all the rows. Unseen rows then fall on owned codes, so the dense network is a start that is
-// right already. For other rows it soon returns nil. Planes and Method are not used.
+// right already. No plane is added for a few stray labels. For other rows it soon returns nil.
+// Planes, Complete and Method are not used.
 func (e Exact) Nest(ctx context.Context, d *datasets.Dataset) (*Construction, error) {
 	if d.X.Rows < fewestNestRows || d.Inputs() > mostNestInputs {
 		return nil, nil
@@ -35,13 +36,13 @@ func (e Exact) Nest(ctx context.Context, d *datasets.Dataset) (*Construction, er
 	if planes == nil {
 		return nil, ctx.Err()
 	}
-	b.start, b.origin = gathered(planes), Gaps.String()
+	b.start, b.origin, b.Complete = gathered(planes), Gaps.String(), false
 	return b.build(ctx, schema, rows)
 }
 
 // nestPlanes returns the planes of a nest, or nil if the rows are not one.
 func (b builder) nestPlanes(pool linear.Pool, rows linear.Labelled) []search.Plane {
-	const mostPlanes, fewestClusters, mostAlone = 256, 16, 0.005
+	const mostPlanes, fewestClusters, mostAstray = 256, 16, 0.005
 	if b.Format1 || rows.X.Rows < fewestNestRows || rows.X.Cols > mostNestInputs {
 		return nil
 	}
@@ -49,7 +50,7 @@ func (b builder) nestPlanes(pool linear.Pool, rows linear.Labelled) []search.Pla
 	s := search.Search{Pool: pool, Random: rand.New(rand.NewPCG(b.Seed, nestStream))}
 	s.Labelled = rows.Thin(mostNestRows, s.Random)
 	planes := s.GrownGaps(min(mostPlanes, b.MaxPlanes))
-	if planes == nil {
+	if planes == nil || pool.Stopped() {
 		return nil
 	}
 	s.Labelled = rows
@@ -58,26 +59,27 @@ func (b builder) nestPlanes(pool linear.Pool, rows linear.Labelled) []search.Pla
 	}
 	m := &Model{stages: []stage{newStage(gathered(planes), 0)}}
 	clusters := m.collect(pool, rows)
-	if m.Clusters() < fewestClusters || shareAlone(rows.X, clusters) > mostAlone {
+	if m.Clusters() < fewestClusters || m.shareAstray(rows, clusters) > mostAstray {
 		return nil
 	}
 	return planes
 }
 
-// shareAlone returns the share of rows that have a cluster to themselves, or to copies of themselves.
-// As in Good-Turing estimation, that is about the chance that a new row falls on a code that no cluster owns.
-func shareAlone(x datasets.Matrix, clusters []int32) float64 {
-	n := slices.Max(clusters) + 1
+// shareAstray estimates the chance that the dense network fails on a new row, given the cluster of each training row.
+// It counts the rows that are outvoted there, and those that have it to themselves or their copies: as in
+// Good-Turing estimation, new rows fall that often on codes that no cluster owns.
+func (m *Model) shareAstray(rows linear.Labelled, clusters []int32) float64 {
+	x, n := rows.X, m.Clusters()
 	last, varied := make([][]float32, n), make([]bool, n)
 	for row, cluster := range clusters {
 		varied[cluster] = varied[cluster] || last[cluster] != nil && !slices.Equal(last[cluster], x.Row(row))
 		last[cluster] = x.Row(row)
 	}
-	alone := 0
-	for _, cluster := range clusters {
-		if !varied[cluster] {
-			alone++
+	astray := 0
+	for row, cluster := range clusters {
+		if !varied[cluster] || m.classes[cluster] != rows.Labels[row] {
+			astray++
 		}
 	}
-	return float64(alone) / float64(x.Rows)
+	return float64(astray) / float64(x.Rows)
 }

@@ -72,6 +72,17 @@ func TestANestNeedNotBeAGrid(t *testing.T) {
 	}
 }
 
+func TestANestOutvotesStrayLabels(t *testing.T) {
+	p := blind(t, "cubes:dim=2,levels=4,samples=12,test=2,rotate=14")
+	for row := 0; row < p.Train.X.Rows; row += 300 {
+		p.Train.Labels[row] ^= 1
+	}
+	c := must(orientation.Exact{}.Nest(t.Context(), p.Train))
+	if c == nil || c.Planes().Len() != 30 || len(c.Wrong) != 11 || must(c.Accuracy(t.Context(), p.Test)) != 1 {
+		t.Errorf("got %+v", c)
+	}
+}
+
 func TestOtherRowsAreNoNest(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var last [6]float32

@@ -7,18 +7,16 @@ import (
 	"github.com/orient/orient/models/internal/linear"
 )
 
-// GrownGaps returns planes that part all the classes and that each run through an empty slab across all the rows,
-// or nil if it finds no such set of at most so many. Unlike [Search.Gaps] it needs no list of the clusters, so
-// their number does not matter. Each plane starts between two clumps of rows that still share a cell and
-// differ in class, and is grown outwards from there.
+// GrownGaps returns up to so many planes that each run through an empty slab across all the rows. It stops when they
+// part the classes, or when it finds no more. Unlike [Search.Gaps] it needs no list of the clusters, so their
+// number does not matter. Each plane starts between two clumps of rows that still share a cell and differ in class,
+// and is grown outwards from there.
 func (s Search) GrownGaps(most int) (planes []Plane) {
 	// A clump should be much of a cluster and no more. That size is not known, so each miss moves on to the next.
 	clumps, misses := []int{12, 6, 3, 96, 48, 24}, 0
 	giveUp := 4 * len(clumps) // ordinary rows give no plane at all, and should cost little
-	for shared := slices.DeleteFunc([][]int32{slices.Concat(s.ByClass()...)}, s.pure); len(shared) > 0; {
-		if misses == giveUp || len(planes) == most || s.Pool.Stopped() {
-			return nil
-		}
+	shared := slices.DeleteFunc([][]int32{slices.Concat(s.ByClass()...)}, s.pure)
+	for len(shared) > 0 && misses < giveUp && len(planes) < most && !s.Pool.Stopped() {
 		plane, found := s.grow(s.rivals(shared[s.Random.IntN(len(shared))], clumps[misses%len(clumps)]))
 		if found {
 			shared, found = s.divide(shared, plane)
@@ -28,6 +26,9 @@ func (s Search) GrownGaps(most int) (planes []Plane) {
 		} else {
 			misses++
 		}
+	}
+	if planes == nil {
+		return nil
 	}
 	return s.Prune(planes)
 }
