@@ -32,8 +32,8 @@ func TestRunsStoppedInFormat1ResumeToTheirOwnResult(t *testing.T) {
 		{"autoencoder", "autoencode cubes:dim=4,levels=1", 4800, 12000},
 	} {
 		t.Run(run.name, func(t *testing.T) {
-			if strings.HasPrefix(run.name, "soft") && kernels.Available()[0].Name == "go" {
-				t.Skip("a soft start has the same bits on AVX2 and AVX-512, but not with the plain Go kernels")
+			if strings.HasPrefix(run.name, "soft") && !strings.HasPrefix(kernels.Available()[0].Name, "avx") {
+				t.Skip("a soft start has the same bits on AVX2 and AVX-512, but not on Arm or with the plain Go kernels")
 			}
 			stored := stoppedFolder + run.name
 			checkpoint, out := filepath.Join(t.TempDir(), "checkpoint"), filepath.Join(t.TempDir(), "model")

@@ -57,7 +57,8 @@
 
 // HORNER sets d = sum x + c, and QUARTIC sets U to a polynomial in x.
 #define HORNER(sum, x, c, d) VMOV(c, d); VFMLA(x, sum, d)
-#define QUARTIC(x, c4, c3, c2, c1, c0) HORNER(c4, x, c3, T); HORNER(T, x, c2, U); HORNER(U, x, c1, T); HORNER(T, x, c0, U)
+#define QUARTIC(x, c4, c3, c2, c1, c0) \
+	HORNER(c4, x, c3, T); HORNER(T, x, c2, U); HORNER(U, x, c1, T); HORNER(T, x, c0, U)
 
 // REDUCE sets z -= n PERIOD, in two parts, since one float32 would be too coarse for a large n.
 #define REDUCE(n, z) VFMLS(PERIOD, n, z); VFMLS(RESIDUE, n, z)
