@@ -8,14 +8,14 @@ import argparse
 import itertools
 import os
 import time
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 
-Layers = list[tuple[Any, Any]]
+Layers = list[tuple[jax.Array, jax.Array]]
+State = tuple[Layers, optax.OptState]
 
 
 def rate(widths: list[int], batch: int, rows: int, cross_entropy: bool, seconds: float) -> float:
@@ -23,7 +23,7 @@ def rate(widths: list[int], batch: int, rows: int, cross_entropy: bool, seconds:
     layers = [(jax.random.normal(key, (n, m)) / n**0.5, jnp.zeros(m)) for n, m in itertools.pairwise(widths)]
     x, labels = jax.random.normal(key, (rows, widths[0])), jax.random.randint(key, (rows,), 0, widths[-1])
 
-    def loss(layers: Layers, chosen: jax.Array) -> Any:
+    def loss(layers: Layers, chosen: jax.Array) -> jax.Array:
         y = x[chosen]
         for weight, bias in layers[:-1]:
             y = jnp.tanh(y @ weight + bias)
@@ -32,14 +32,15 @@ def rate(widths: list[int], batch: int, rows: int, cross_entropy: bool, seconds:
             return optax.softmax_cross_entropy_with_integer_labels(y, labels[chosen]).mean()
         return jnp.mean((jnp.tanh(y) - (2 * jax.nn.one_hot(labels[chosen], widths[-1]) - 1)) ** 2)
 
-    def step(state: tuple[Layers, Any], chosen: jax.Array) -> tuple[tuple[Layers, Any], Any]:
+    def step(state: State, chosen: jax.Array) -> tuple[State, jax.Array]:
         layers, moments = state
         value, gradient = jax.value_and_grad(loss)(layers, chosen)
         updates, moments = optimizer.update(gradient, moments)
         return (optax.apply_updates(layers, updates), moments), value
 
-    def epoch(state: tuple[Layers, Any], order: jax.Array) -> Any:
-        return jax.lax.scan(step, state, order)
+    def epoch(state: State, order: jax.Array) -> tuple[State, jax.Array]:
+        state, losses = jax.lax.scan(step, state, order)
+        return state, losses
 
     compiled, shuffler, steps = jax.jit(epoch, donate_argnums=0), np.random.default_rng(1), rows // batch
     state, result = (layers, optimizer.init(layers)), 0.0
@@ -64,7 +65,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.0)
     args = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
-    jax.config.update("jax_platforms", "cpu")  # type: ignore[no-untyped-call]
+    jax.config.update("jax_platforms", "cpu")
     widths = [int(width) for width in args.arch.split("-")]
     print(rate(widths, args.batch, args.rows, args.cross_entropy, args.seconds))
 

@@ -1,6 +1,6 @@
 """The large nested cubes: sparse steps beside dense ones and JAX, and two whole commands.
 
-usage: python bench/large.py ./orient
+usage: python bench/large.py ./orient, with a Python that has jax and optax
 """
 
 import argparse
@@ -42,7 +42,9 @@ def train(orient: str, *flags: str) -> Run:
         moments.append(time.perf_counter())
         last = json.loads(metrics.read_text().splitlines()[-1])
     silence = max(later - earlier for earlier, later in itertools.pairwise(moments))
-    return Run(result, last["step"] * BATCH / last["seconds"], moments[-1] - moments[0], silence, usage.ru_maxrss / 1024)
+    return Run(
+        result, last["step"] * BATCH / last["seconds"], moments[-1] - moments[0], silence, usage.ru_maxrss / 1024
+    )
 
 
 def jax_rate() -> float:
@@ -69,7 +71,9 @@ def main() -> None:
 
     plain = train(args.orient, "cubes:dim=8,levels=2")
     ten_dense_epochs = 10 * plain.result["rows"] / dense
-    print(f"cubes:dim=8,levels=2: {plain.result['test_accuracy']:.3%} in {plain.seconds:.1f} s, {plain.peak_mib:.0f} MiB")
+    print(
+        f"cubes:dim=8,levels=2: {plain.result['test_accuracy']:.3%} in {plain.seconds:.1f} s, {plain.peak_mib:.0f} MiB"
+    )
     print(f"  {ten_dense_epochs / plain.seconds:,.0f} times sooner than ten dense epochs; silent {plain.silence:.1f} s")
 
     deep = train(args.orient, "cubes:dim=8,levels=3", "--layers=4", "--perturb=0.1", "--steps=4000")

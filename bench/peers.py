@@ -1,8 +1,8 @@
-"""Training speed of orient, PyTorch and stock gorgonia on the CPU, side by side.
+"""Training speed of orient, JAX, PyTorch and stock gorgonia on the CPU, side by side.
 
 All train float32 tanh networks by squared error and Adam, on shuffled epochs of
 random rows. The contestants take turns, and each keeps the median of its rounds.
-PyTorch's figure is that of its best setting for the row.
+A peer's figure is that of its best setting for the row.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import torch
 
@@ -98,6 +99,11 @@ def time_stock(binary: str, *flags: str) -> float:
     return float(output_of(binary, *flags))
 
 
+def time_jax(python: str, architecture: str, batch: int, cores: int, seconds: float) -> float:
+    flags = (f"--arch={architecture}", f"--batch={batch}", f"--rows={ROWS}", f"--cores={cores}", f"--seconds={seconds}")
+    return float(output_of(python, str(Path(__file__).with_name("jax_peer.py")), *flags))
+
+
 def medians(timers: dict[str, Timer], rounds: int) -> dict[str, float]:
     results = [{name: timer() for name, timer in timers.items()} for _ in range(rounds)]
     return {name: statistics.median(result[name] for result in results) for name in timers}
@@ -115,22 +121,20 @@ def measure(args: argparse.Namespace, architecture: str, batch: int) -> list[str
     }
     if torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512"):
         timers["AVX2"] = partial(orient, "--kernels=avx2")
-    settings = {
-        f"{threads} threads, {'fused' if fused else 'foreach'}": partial(
-            time_torch, architecture, batch, threads, fused, args.seconds
-        )
-        for threads in sorted({1, max(1, CORES // 2), CORES})
+    counts = sorted({1, max(1, CORES // 2), CORES})
+    jax = {f"JAX {cores}": partial(time_jax, args.jax, architecture, batch, cores, args.seconds) for cores in counts}
+    pytorch = {
+        f"PyTorch {threads} {fused}": partial(time_torch, architecture, batch, threads, fused, args.seconds)
+        for threads in counts
         for fused in (True, False)
     }
-    rates = medians({**timers, **settings}, args.rounds)
-    best = max(settings, key=rates.__getitem__)
-    ours = rates["orient"]
+    rates = medians({**timers, **jax, **pytorch}, args.rounds)
+    ours, peers = rates["orient"], [max(rates[name] for name in settings) for settings in (jax, pytorch)]
     return [
         architecture,
         str(batch),
-        f"{ours / 1000:,.0f}k",
-        f"{rates[best] / 1000:,.1f}k ({best})",
-        f"**{ours / rates[best]:.2f}**",
+        *(f"{rate / 1000:,.0f}k" for rate in (ours, *peers)),
+        f"**{ours / max(peers):.2f}**",
         f"{ours / rates['stock']:.0f}",
         f"{ours * flops_per_sample(architecture) / rates['sgemm']:.0%} of {rates['sgemm'] / 1e9:.0f} GFLOP/s",
         *(f"{rates[name] / 1000:,.0f}k" if name in rates else "" for name in ("AVX2", "one thread", "cross-entropy")),
@@ -141,6 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("orient", help="the orient binary")
     parser.add_argument("stock", help="the binary built from bench/stock")
+    parser.add_argument("jax", help="a Python that has jax and optax")
     parser.add_argument("--seconds", type=float, default=1.0, help="length of one measurement")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="run just the networks that begin with this")
@@ -148,8 +153,9 @@ def main() -> None:
 
     torch.set_flush_denormal(True)
     blas = "MKL" if "BLAS_INFO=mkl" in torch.__config__.show() else "not MKL"
-    print(f"Samples a second on {CORES} cores; PyTorch {torch.__version__}, whose BLAS is {blas}\n")
-    header = ["Network", "Batch", "orient", "PyTorch (best setting)", "x PyTorch", "x stock gorgonia"]
+    jax = output_of(args.jax, "-c", "import jax; print(jax.__version__)").strip()
+    print(f"Samples a second on {CORES} cores; JAX {jax}; PyTorch {torch.__version__}, whose BLAS is {blas}\n")
+    header = ["Network", "Batch", "orient", "JAX", "PyTorch", "x the faster", "x stock gorgonia"]
     header += ["Share of sgemm", "AVX2", "One thread", "Cross-entropy"]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     for architecture, batch in SHAPES:

@@ -8,7 +8,7 @@ import (
 	"github.com/orient/orient/datasets"
 )
 
-// The files of other programs are read in TestBinaryFormats and by .ci/tables.py. These are written by hand.
+// The files of other programs are read in TestBinaryFormats and by .ci/writers.py. These are written by hand.
 
 // styled is a number that a sheet shows in its one number format.
 type styled float64

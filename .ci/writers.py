@@ -3,7 +3,7 @@
 One table of numbers, booleans, dates, text and gaps is written by pandas, pyarrow and openpyxl, and in the spellings
 of R, Excel and Spark. A model is trained on each file, and must give the same predictions on all of them.
 
-Usage: tables.py ORIENT
+Usage: writers.py ORIENT
 """
 
 import csv
