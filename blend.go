@@ -34,7 +34,7 @@ func (j *job) planBlend(ctx context.Context, p *datasets.Problem) *blend.Plan {
 		progress.Notef(ctx, "%s has too few rows to hold any out, so one network is trained", p.Train.Source)
 		return nil
 	}
-	return new(blend.For(p.Train.X.Rows))
+	return new(blend.For(p.Train))
 }
 
 // trainBlend replaces the start's network by the blend, and keeps the answers for the rows held out.

@@ -1,9 +1,9 @@
 """orient beside LightGBM and scikit-learn on folders of tables: test accuracy, log loss and time.
 
 A folder holds NAME.train.csv and NAME.test.csv, each with a header and the class last. Each split pools
-the two files and draws a fresh stratified split of the same sizes. Every method has its default settings,
-but "mlp-1000" is MLPClassifier with max_iter=1000. LightGBM gets text as categories, and missing values as
-they are. The other peers get text one-hot, and numbers standardised, with the mean for a missing one.
+the two files and draws a fresh stratified split of the same sizes. Every method has its default settings.
+LightGBM gets text as categories, and missing values as they are.
+The other peers get text one-hot, and numbers standardised, with the mean for a missing one.
 SVC's probabilities come from CalibratedClassifierCV, and its accuracy from the plain SVC.
 
 orient is timed from start to exit, and a peer's fit alone.
@@ -37,7 +37,7 @@ COMMANDS = {
     "soft": ["train", "--epochs", "0"],
     "construct": ["construct"],
 }
-PEERS = ["lightgbm", "forest", "mlp", "mlp-1000", "svc"]
+PEERS = ["lightgbm", "forest", "mlp", "svc"]
 LEAST_PROBABILITY = 1e-15
 
 Rows = list[list[str]]
@@ -112,7 +112,6 @@ def new_peer(method: str, seed: int) -> Any:
     return {
         "forest": RandomForestClassifier(random_state=seed),
         "mlp": MLPClassifier(random_state=seed),
-        "mlp-1000": MLPClassifier(random_state=seed, max_iter=1000),
         "svc": SVC(),
     }[method]
 
@@ -186,7 +185,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--splits", type=int, nargs="+", default=[1, 2, 3], help="the seed of each split")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="the tables to run")
-    parser.add_argument("--methods", nargs="+", choices=[*COMMANDS, *PEERS], default=["train", "single", *PEERS])
+    parser.add_argument("--methods", nargs="+", choices=[*COMMANDS, *PEERS], default=["train", *PEERS])
     parser.add_argument("--threads", default="0", help="for orient; OMP_NUM_THREADS limits the peers")
     parser.add_argument("--scores", type=Path, help="a file of JSON lines that keeps each score, to be run only once")
     args = parser.parse_args()

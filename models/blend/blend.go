@@ -1,8 +1,8 @@
 // Package blend trains the default classifier of a table.
 //
-// Clean and noisy tables want opposite amounts of regularisation. So several networks are trained from one start, each
-// with its own, and their logits are added with weights that are fitted to rows they did not see. That one convex
-// fit chooses among them and calibrates the probabilities. The sum is written as one plain network.
+// Clean and noisy tables want opposite amounts of regularisation, and some want sharp thresholds on single columns.
+// So a network is made for each, and their logits are added with weights that are fitted to rows they did not see.
+// That one convex fit chooses among them and calibrates the probabilities. The sum is written as one plain network.
 package blend
 
 import (
@@ -11,10 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/graph/cpu"
 	"github.com/orient/orient/internal/probability"
 	"github.com/orient/orient/models"
 	"github.com/orient/orient/models/train"
@@ -33,6 +33,9 @@ type Plan struct {
 type Member struct {
 	Decay float32 `json:"decay"` // multiplies the weight decay
 	Noise float32 `json:"noise"`
+	// Trees, unless 0, makes it so many boosted trees instead, each with at most so many Leaves.
+	Trees  int `json:"trees,omitempty"`
+	Leaves int `json:"leaves,omitempty"`
 }
 
 // Suits reports whether d has enough rows, in all and in its usual class, for held-out ones to say anything.
@@ -41,22 +44,32 @@ func Suits(d *datasets.Dataset) bool {
 	return d.X.Rows >= max(fewestRows, fewestInAClass*len(d.Classes))
 }
 
-// For returns the plan for so many rows. Its second network is regularised in proportion to the
+// For returns the plan for the rows of d. Its second network is regularised in proportion to the
 // sampling error, 1 / sqrt(rows). Folds are held out until they hold 2,000 rows, so a large table has only one.
-func For(rows int) Plan {
+func For(d *datasets.Dataset) Plan {
 	const enoughHeld = 2000
+	const mostClassesOfTrees = 32 // a few hundred boxes cannot tell many more apart
+	rows := d.X.Rows
 	r := float32(math.Sqrt(500 / float64(max(rows, 100))))
-	return Plan{
+	p := Plan{
 		Members: []Member{{Decay: 1}, {Decay: r, Noise: 0.4 * r}},
 		Folds:   min(folds, (folds*enoughHeld+rows-1)/rows),
 	}
+	if len(d.Classes) <= mostClassesOfTrees {
+		p.Members = append(p.Members, Member{Trees: 40, Leaves: 16})
+	}
+	return p
 }
 
 // Describe says in words what the plan made, given the [Result.Shares].
 func (p Plan) Describe(shares []float64) string {
 	var terms []string
 	for i, m := range p.Members {
-		terms = append(terms, fmt.Sprintf("%.3f x (decay times %.3g, noise %.3g)", shares[i], m.Decay, m.Noise))
+		what := fmt.Sprintf("decay times %.3g, noise %.3g", m.Decay, m.Noise)
+		if m.Trees > 0 {
+			what = fmt.Sprintf("%d trees of %d leaves", m.Trees, m.Leaves)
+		}
+		terms = append(terms, fmt.Sprintf("%.3f x (%s)", shares[i], what))
 	}
 	return fmt.Sprintf("%s, fitted to %d of %d folds", strings.Join(terms, " + "), p.Folds, folds)
 }
@@ -83,8 +96,11 @@ type Result struct {
 func (p Plan) Train(
 	ctx context.Context, c *models.Classifier, d *datasets.Dataset, start Start, o train.Options,
 ) (*Result, error) {
-	if len(p.Members) == 0 || p.Folds < 1 || p.Folds > folds || o.Patience > 0 {
-		return nil, errors.New("a blend needs members and from 1 to 5 folds, and takes no patience")
+	if len(p.Members) == 0 || p.Members[0].Trees > 0 || p.Folds < 1 || p.Folds > folds || o.Patience > 0 {
+		return nil, errors.New("a blend needs a first member to train and from 1 to 5 folds, and takes no patience")
+	}
+	if o.Backend == nil {
+		o.Backend = cpu.Backend{}
 	}
 	classWeights, err := o.ClassWeights.ByClass(d.Classes, d.Labels)
 	if err != nil {
@@ -95,7 +111,7 @@ func (p Plan) Train(
 		return nil, err
 	}
 	whole := parts[0]
-	err = p.trainAll(ctx, parts, o)
+	err = p.trainAll(ctx, parts, classWeights, o)
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		if whole.networks[0] != nil {
 			c.Network = whole.networks[0]
@@ -110,7 +126,7 @@ func (p Plan) Train(
 	for _, fold := range parts[1:] {
 		held.add(fold.held.Labels, fold.logits)
 	}
-	r := &Result{Result: *whole.runs[0], Shares: held.fit(ctx), Labels: held.labels}
+	r := &Result{Result: *whole.runs[0], Shares: p.shares(ctx, held), Labels: held.labels}
 	r.Probabilities = held.sum(r.Shares)
 	for row := range r.Probabilities.Rows {
 		probability.Softmax(r.Probabilities.Row(row), r.Probabilities.Row(row))
@@ -120,6 +136,22 @@ func (p Plan) Train(
 		return nil, err
 	}
 	return r, r.score(ctx, c, d, o)
+}
+
+// shares fits the members' shares. Trees make the network several times larger,
+// so a last member of trees is left out unless it takes a hundredth off the loss.
+func (p Plan) shares(ctx context.Context, held heldOut) []float64 {
+	shares, loss := held.fit(ctx)
+	last := len(p.Members) - 1
+	if p.Members[last].Trees == 0 {
+		return shares
+	}
+	held.logits = held.logits[:last]
+	others, lossOfOthers := held.fit(ctx)
+	if loss > 0.99*lossOfOthers {
+		return append(others, 0)
+	}
+	return shares
 }
 
 // score measures the blend on its training rows, by a run of no steps.
@@ -132,43 +164,4 @@ func (r *Result) score(ctx context.Context, c *models.Classifier, d *datasets.Da
 		r.Weights, r.Loss, r.Accuracy = scored.Weights, scored.Loss, scored.Accuracy
 	}
 	return err
-}
-
-// sum returns one network whose outputs are those of several, each times its share, added up. The networks have one
-// architecture, with a linear last layer. Their first layers are stacked, the middle ones lie along a diagonal, and
-// the last stand side by side. A network with no share is left out.
-func sum(networks []*models.Network, shares []float64) (*models.Network, error) {
-	a := networks[0].Architecture()
-	last, kept := len(a)-2, len(slices.DeleteFunc(slices.Clone(shares), func(s float64) bool { return s == 0 }))
-	for i := range last {
-		a[i+1] *= kept
-	}
-	merged, err := models.NewNetwork(a, networks[0].Layers[0].Activation, 1)
-	if err != nil {
-		return nil, err
-	}
-	place := 0
-	for member, n := range networks {
-		if shares[member] == 0 {
-			continue
-		}
-		for i, l := range n.Layers {
-			to, firstUnit, firstInput, factor := &merged.Layers[i], place*l.Weight.Rows, place*l.Weight.Cols, float32(1)
-			to.Activation, to.Gain = l.Activation, l.Gain
-			if i == 0 {
-				firstInput = 0
-			}
-			if i == last {
-				firstUnit, factor = 0, float32(shares[member])
-			}
-			for unit, bias := range l.Bias {
-				to.Bias[firstUnit+unit] += factor * bias
-				for input, w := range l.Weight.Row(unit) {
-					to.Weight.Row(firstUnit + unit)[firstInput+input] += factor * w
-				}
-			}
-		}
-		place++
-	}
-	return merged, nil
 }

@@ -61,16 +61,17 @@ func (p Plan) divide(c *models.Classifier, d *datasets.Dataset, start Start, o t
 	return parts, nil
 }
 
-// trainAll trains every member on every part.
-func (p Plan) trainAll(ctx context.Context, parts []*part, o train.Options) error {
-	runs := len(parts) * len(p.Members)
+// trainAll makes every member on every part.
+func (p Plan) trainAll(ctx context.Context, parts []*part, classWeights []float32, o train.Options) error {
+	trained := len(slices.DeleteFunc(slices.Clone(p.Members), func(m Member) bool { return m.Trees > 0 }))
+	runs := len(parts) * trained
 	shared, err := train.ShareCheckpoint(ctx, parts[0].rows, runs, o)
 	if err != nil {
 		return err
 	}
 	steps := int64(0)
 	for _, part := range parts {
-		steps += int64(len(p.Members)) * o.Length(part.rows.Total())
+		steps += int64(trained) * o.Length(part.rows.Total())
 	}
 	phase := progress.Begin(ctx, fmt.Sprintf("training %d networks", runs), steps)
 	defer phase.End()
@@ -86,25 +87,35 @@ func (p Plan) trainAll(ctx context.Context, parts []*part, o train.Options) erro
 	backend, atOnce, threads := shareOut(o, runs, parts[0].rows.X.Rows*parts[0].start.Schema.Width())
 	group.SetLimit(atOnce)
 	// Neighbours in this order have different starts, so that none waits for another's.
-	for run := range runs {
-		member, part := run/len(parts), parts[run%len(parts)]
-		own := train.Options{
-			Settings: o.Settings, Backend: backend, Ranks: o.Ranks,
-			Shared: shared.Place(run), CheckpointEvery: o.CheckpointEvery, OnProgress: counting(phase),
-		}
-		own.Decay, own.Noise = o.Decay*p.Members[member].Decay, p.Members[member].Noise
-		if run == 0 {
-			own.OnEpoch, own.OnInterim = o.OnEpoch, o.OnInterim
-		}
-		group.Go(func() error {
-			if err := part.begin(between, threads); err != nil {
-				return err
+	run := 0
+	for member, m := range p.Members {
+		for _, part := range parts {
+			own := train.Options{
+				Settings: o.Settings, Backend: backend, Ranks: o.Ranks,
+				Shared: shared.Place(run), CheckpointEvery: o.CheckpointEvery, OnProgress: counting(phase),
 			}
-			if err := part.train(training, member, own); err != nil {
-				return err
+			own.Decay, own.Noise = o.Decay*m.Decay, m.Noise
+			if run == 0 {
+				own.OnEpoch, own.OnInterim = o.OnEpoch, o.OnInterim
 			}
-			return part.answer(between, backend, member)
-		})
+			if m.Trees == 0 { // trees are quick, so they are grown again on resuming, as the starts are made again
+				run++
+			}
+			group.Go(func() error {
+				err := part.begin(between, threads)
+				switch {
+				case err != nil:
+				case m.Trees > 0:
+					part.networks[member], err = m.boxNetwork(between, part.start.Schema, part.rows, classWeights, o.Seed)
+				default:
+					err = part.train(training, member, own)
+				}
+				if err != nil {
+					return err
+				}
+				return part.answer(between, backend, member)
+			})
+		}
 	}
 	return group.Wait()
 }
@@ -121,13 +132,13 @@ func counting(phase *progress.Phase) func(train.Progress) {
 // shareOut returns the backend of each run, how many go at once, and the threads of each. A small batch cannot keep
 // many threads busy, so on the CPU the runs go side by side. Each holds its own inputs, of which there are so many.
 func shareOut(o train.Options, runs, inputs int) (_ graph.Backend, atOnce, threads int) {
-	const mostInputs = 1 << 26
+	const mostHeld = 1 << 26
 	processor, isCPU := o.Backend.(cpu.Backend)
-	if !isCPU && o.Backend != nil || o.Ranks != nil {
+	if !isCPU || o.Ranks != nil {
 		return o.Backend, 1, processor.Threads
 	}
 	all := min(cmp.Or(processor.Threads, runtime.GOMAXPROCS(0)), runtime.GOMAXPROCS(0))
-	atOnce = min(all, runs, max(1, mostInputs/inputs))
+	atOnce = min(all, runs, max(1, mostHeld/inputs))
 	processor.Threads = all / atOnce
 	return processor, atOnce, processor.Threads
 }

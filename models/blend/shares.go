@@ -22,7 +22,8 @@ type heldOut struct {
 func (h *heldOut) add(labels []int32, logits []datasets.Matrix) {
 	h.labels = append(h.labels, labels...)
 	for member, z := range logits {
-		h.logits[member] = datasets.Matrix{Rows: len(h.labels), Cols: z.Cols, Data: append(h.logits[member].Data, z.Data...)}
+		all := &h.logits[member]
+		all.Rows, all.Cols, all.Data = len(h.labels), z.Cols, append(all.Data, z.Data...)
 	}
 }
 
@@ -37,10 +38,10 @@ func (h *heldOut) sum(shares []float64) datasets.Matrix {
 	return sum
 }
 
-// fit returns the shares with the least loss. That is convex, so Newton steps in one share at a time reach it.
-func (h *heldOut) fit(ctx context.Context) []float64 {
+// fit returns the shares with the least loss, and that loss. It is convex, so Newton steps in one at a time reach it.
+func (h *heldOut) fit(ctx context.Context) (shares []float64, loss float64) {
 	const rounds, settled = 100, 1e-6
-	shares := make([]float64, len(h.logits))
+	shares = make([]float64, len(h.logits))
 	floats.AddConst(1/float64(len(shares)), shares)
 	for range rounds {
 		gain := 0.0
@@ -51,7 +52,8 @@ func (h *heldOut) fit(ctx context.Context) []float64 {
 			break
 		}
 	}
-	return shares
+	loss, _, _ = h.loss(shares, 0)
+	return shares, loss
 }
 
 // improve takes a Newton step in one share, halved until it lowers the loss, and returns by how much it did.
