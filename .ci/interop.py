@@ -116,6 +116,16 @@ def check_encodings(model: Path, table: Path) -> None:
     np.testing.assert_allclose(scores, scores_by_the_manual(model, x), atol=1e-3, equal_nan=False)
 
 
+def check_thresholds(model: Path, table: Path) -> None:
+    """Thresholds on skewed columns decide the class, so the default blend keeps its trees and their steep planes."""
+    x = np.random.default_rng(1).lognormal(sigma=2, size=(600, 4))
+    rows = [",".join([*map(str, row), str((row[0] > 1) != (row[1] > 0.3))]) for row in x]
+    table.write_text("\n".join(["a,b,c,d,class", *rows, ""]))
+    check_classifier(model, table, table)
+    blend = json.loads(orient("inspect", model, "--json"))["run"]["defaults"]["blend"]
+    assert "trees" in blend and "0.000 x (40 trees" not in blend, blend
+
+
 def check_lookup(model: Path, table: Path, *construction: str | Path) -> None:
     orient("construct", *construction, "--out", model)
     assert load_file(model)
@@ -147,6 +157,7 @@ def main() -> None:
         check_classifier(model, iris, iris, "--activation=relu", "--dropout=0.2", "--steps=300")
         check_classifier(model, iris, iris, "--activation=sigmoid", "--beta=0.5", "--noise=0.1", "--steps=300")
         check_classifier(model, cubes, "cubes:samples=2", "--epochs=0")
+        check_thresholds(model, folder / "thresholds.csv")
         check_encodings(model, folder / "encodings.csv")
         check_autoencoder(model, iris)
         check_lookup(model, cubes, "cubes:samples=2")

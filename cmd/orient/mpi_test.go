@@ -51,6 +51,16 @@ func TestMPIRanksEndWithTheWeightsOfOneProcess(t *testing.T) {
 	}
 }
 
+func TestMPIRanksMakeTheBlendOfOneProcess(t *testing.T) {
+	inCopyOfExamples(t)
+	runTrain(t, "examples/iris.csv", "--out=alone")
+	launched(t, mpirun(2, "train", "examples/iris.csv", "--device=cpu", "--out=shared", "--checkpoint=checkpoint"))
+	err := conformance.Close("weights", weightsIn(t, "shared"), weightsIn(t, "alone"), conformance.Tolerance)
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestMPIRanksTakeSparseStepsOnAStream(t *testing.T) {
 	t.Chdir(t.TempDir())
 	args := strings.Fields("cubes:dim=5,levels=2,samples=1100,test=1 --perturb 0.25 --steps 30 --device cpu")

@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -38,6 +39,11 @@ func TestAKilledOrInterruptedRunResumesToTheSameBytes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("several whole runs")
 	}
+	iris, err := filepath.Abs("../../examples/iris.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Run("blend", func(t *testing.T) { killAndResume(t, []string{iris, "--device=cpu"}) })
 	for name, args := range map[string]string{
 		"dense":  strings.Join(longRun, " "),
 		"sparse": "cubes:dim=5,levels=2,samples=2,test=1 --perturb 0.25 --epochs 50 --validation 0.5 --device cpu",
@@ -60,7 +66,7 @@ func killAndResume(t *testing.T, args []string) {
 		}
 	}
 	_, _, notes := invoke(t, slices.Concat([]string{"train"}, resumable, []string{"--checkpoint-every=1m"})...)
-	if !strings.Contains(notes, "resuming at step") || contents(t, "pieces") != contents(t, "whole") {
+	if !strings.Contains(notes, "resuming ") || contents(t, "pieces") != contents(t, "whole") {
 		t.Errorf("the resumed run differs; it said %q", notes)
 	}
 }
