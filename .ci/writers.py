@@ -105,7 +105,8 @@ def write_as_excel(rows: list[list[Cell]], folder: Path) -> None:
         with open(folder / f"excel-{name}.csv", "w", encoding="utf-8-sig", newline="") as file:
             writer = csv.writer(file, delimiter=delimiter)
             writer.writerow(NAMES)
-            for row in [*rows, [None] * len(NAMES)]:  # cells that were once used leave an empty row at the end
+            empty: list[Cell] = [None] * len(NAMES)  # cells that were once used leave such a row at the end
+            for row in [*rows, empty]:
                 cells = [spell(cell, "", day, day + " %-H:%M", str.upper) for cell in row]
                 writer.writerow([cells[0].replace(".", ",") if delimiter == ";" else cells[0], *cells[1:]])
 

@@ -98,7 +98,7 @@ func TestBadInputIsAClearErrorAndKeepsTheModel(t *testing.T) {
 		{cubes + " --beta -1", exitUsage, "--beta"},
 		{cubes + " --threads -1", exitUsage, "threads"},
 		{cubes + " --resume", exitUsage, "--checkpoint"},
-		{cubes + " --activation relu", exitUsage, "tanh or hardtanh"},
+		{cubes + " --activation swish", exitUsage, "tanh, hardtanh, relu or sigmoid"},
 		{cubes + " --loss hinge", exitUsage, "cross-entropy"},
 		{cubes + " --device abacus", exitUsage, "--device"},
 		{cubes + " --checkpoint ./model", exitUsage, "its own file"},

@@ -86,7 +86,7 @@ func TestGroupsOfEqualRowsAreLeaves(t *testing.T) {
 	_, err := Grow(t.Context(), backend, d.Subset([]int32{0, 1}), Growth{Branches: []int{2}, Adjust: briefly})
 	wantError(t, err, "nothing to divide")
 	_, err = Grow(t.Context(), backend, d, Growth{Branches: []int{1}})
-	wantError(t, err, "at least 2 branches")
+	wantError(t, err, "`branches` must be at least 2")
 }
 
 // scikit-learn's KMeans(3, n_init=10) puts 134 of the 150 flowers with their species.

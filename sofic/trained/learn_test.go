@@ -88,7 +88,7 @@ func TestBadLessons(t *testing.T) {
 		`{"layers": [` + free + `, {"offsets": [0]}], "examples": [{"input": "++", "output": "+"}]}`:                            "one length",
 		`{"layers": [` + free + `, {"offsets": [0]}], "examples": [{"input": "10", "output": "10"}]}`:                           "in - and +",
 		`{"layers": [` + free + `, {"offsets": [0, 5]}], "examples": [{"input": "++", "output": "++"}]}`:                        "longer",
-		`{"layers": [` + free + `, {"offsets": [-40, 40]}], "examples": [{"input": "++", "output": "++"}]}`:                     "--max-windows",
+		`{"layers": [` + free + `, {"offsets": [-40, 40]}], "examples": [{"input": "++", "output": "++"}]}`:                     "`max-windows`",
 		`{"layers": [` + free + `, {"offsets": []}], "examples": [{"input": "+", "output": "+"}]}`:                              "layer 2: it is learned",
 		`{"layers": [{"offsets": [1]}, {"offsets": [0]}], "examples": [{"input": "+", "output": "+"}]}`:                         "layer 1: it stands for the input",
 		`{"layers": [{"a": 2, "z": 1, "weights": {"1": -1}}, {"offsets": [0]}], "examples": [{"input": "--", "output": "++"}]}`: "does not admit",

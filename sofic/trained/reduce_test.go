@@ -180,7 +180,12 @@ func TestProofsHoldAndForgeriesDoNot(t *testing.T) {
 }
 
 var forgeries = map[string]func(r *trained.Reduction, size float32){
-	"a new weight": func(r *trained.Reduction, size float32) { r.Networks.Reduced[r.After-1].Weight[0][0] += size },
+	"a new weight": func(r *trained.Reduction, size float32) {
+		weights := r.Networks.Reduced[r.After-1].Weight[0]
+		for unit := range weights { // one alone might be of a unit that only ever speaks for that class
+			weights[unit] += size
+		}
+	},
 	"a kept weight": func(r *trained.Reduction, size float32) {
 		for _, row := range r.Networks.Reduced[0].Weight {
 			row[0], row[1] = row[0]+size, row[1]*(1-size)
