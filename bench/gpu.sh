@@ -1,31 +1,46 @@
 #!/usr/bin/env bash
-# Every proof that needs a GPU, within 8 minutes: bench/gpu.sh BINARY[.gz] [FOLDER for the logs].
-# It needs python3 with PyTorch, and compute-sanitizer; it does not need Go.
-# A stage that fails does not stop the later ones, and makes the exit status 1.
+# Every proof that needs a GPU, in at most half an hour: bench/gpu.sh BINARY[.gz] [FOLDER [STAGE...]].
+# The stages run one at a time, the most valuable first, each under its own time limit. Each writes one log in FOLDER
+# as it goes, and a line of summary.txt. A stage that fails does not stop the others, and makes the exit status 1.
+# It needs python3 with PyTorch, JAX and optax, and compute-sanitizer; it does not need Go.
+# With REHEARSAL=1 it takes small cases and runs the peers on the CPU, which is how CI tries it.
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-binary=${1:?usage: bench/gpu.sh BINARY[.gz] [FOLDER]}
+binary=${1:?usage: bench/gpu.sh BINARY[.gz] [FOLDER [STAGE...]]}
 logs=${2:-dist/gpu}
+stages=("${@:3}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 orient=$work/orient
 mkdir -p "$logs" && gzip -dcf "$binary" >"$orient" && chmod +x "$orient" || exit 1
-: >"$logs/summary.txt"
+[ ${#stages[@]} -gt 0 ] || : >"$logs/summary.txt"
 export PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1 TORCHINDUCTOR_CACHE_DIR=$work/inductor
+failed=0 ran=0
 
 say() { echo "$@" | tee -a "$logs/summary.txt"; }
 
-# stage NAME END COMMAND... logs a command, and stops it END seconds after the script began.
+# stage NAME LIMIT COMMAND... logs a command, and stops it after LIMIT seconds. Its tables join the summary.
 stage() {
-  local name=$1 left=$(($2 - SECONDS)) status
-  shift 2
-  timeout --kill-after 3 $((left > 0 ? left : 1)) "$@" >"$logs/$name.log" 2>&1
-  status=$?
+  local name=$1 limit=$2 began=$SECONDS status
+  [[ ${#stages[@]} -eq 0 || " ${stages[*]} " == *" $name "* ]] || return 0
+  timeout --kill-after 3 "$limit" "${@:3}" >"$logs/$name.log" 2>&1
+  status=$? ran=$((ran + 1))
   case $status in
-  0) say "ok      $name ($SECONDS s in)" ;;
-  124 | 137) say "FAILED  $name: out of time" ;;
+  0) say "ok      $name, in $((SECONDS - began)) s" ;;
+  124 | 137) say "FAILED  $name: not finished in $limit s; $name.log has what was" ;;
   *) say "FAILED  $name: status $status; $name.log ends:"$'\n'"$(tail -n 12 "$logs/$name.log" | cut -c 1-200)" ;;
   esac
+  [ $status -eq 0 ] || failed=1
+  grep '^|' "$logs/$name.log" | tee -a "$logs/summary.txt"
+}
+
+# sanitize TOOL LIMIT TEXT... runs under one of the sanitizer's tools the self-tests whose names hold each TEXT.
+sanitize() {
+  local texts=("${@:3}") own=(--no-cublas) # NVIDIA's own kernels are slow to check, and not ours to mend
+  [ "$1" != memcheck ] || own=()           # but memcheck also finds a wrong argument to them
+  [ -z "${REHEARSAL:-}" ] || texts=(penalty)
+  stage "$1" "$2" xargs -d '\n' -a <(printf '%s\n' "${texts[@]}") -I TEXT \
+    compute-sanitizer --error-exitcode 1 --print-limit 20 --tool "$1" "$orient" selftest --device cuda "${own[@]}" --only=TEXT
 }
 
 # Give orient the cuBLAS that PyTorch's wheels bring, if they do.
@@ -34,21 +49,24 @@ import pathlib, sys
 print(next((f.parent for p in sys.path for f in pathlib.Path(p).glob("nvidia/*/lib/libcublas.so.*")), ""))')
 [ -z "$cublas" ] || export LD_LIBRARY_PATH=$cublas${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
-say "$(timeout 60 "$orient" devices --device cuda 2>&1)"
-"$orient" devices --device cuda >/dev/null 2>&1 || exit 1
+devices=$(timeout 60 "$orient" devices --device cuda 2>&1)
+found=$?
+say "$devices"
+[ $found -eq 0 ] || exit 1
 
-# Nothing is timed yet, so these run together, and torch.compile fills its cache meanwhile.
-timeout --kill-after 3 $((170 - SECONDS)) python3 "$here/gpu_peers.py" "$orient" --warm >"$logs/warm.log" 2>&1 &
-stage selftest 170 "$orient" selftest --device cuda &
-sanitize=(compute-sanitizer --error-exitcode 1 --print-limit 20)
-stage memcheck 170 "${sanitize[@]}" --tool memcheck "$orient" selftest --device cuda &
-for tool in initcheck synccheck; do
-  stage $tool 170 "${sanitize[@]}" --tool $tool "$orient" selftest --device cuda --no-cublas &
-done
-# racecheck is the slowest by far, so it gets the cases with the most kinds of step.
-stage racecheck 170 "${sanitize[@]}" --tool racecheck "$orient" selftest --device cuda --no-cublas --only tied &
-wait
+peers=(python3 "$here/gpu_peers.py" "$orient" ${REHEARSAL:+--rehearse})
+# These take every kernel that uses shared memory down each of its paths.
+sharing=("products of every shape" "high tiles" "a fused" "3] sparse" "20 9] tied" "layer normalisation" "sliced products")
 
-stage benchmark 470 python3 "$here/gpu_peers.py" "$orient"
-say "$(grep -e '^|' -e '^Samples' "$logs/benchmark.log")"
-! grep -q '^FAILED' "$logs/summary.txt"
+stage selftest 120 "$orient" selftest --device cuda --json ${REHEARSAL:+--only=penalty}
+stage kernels 180 "${peers[@]}" --alone
+sanitize memcheck 240 ""
+stage peers 720 "${peers[@]}"
+sanitize racecheck 240 "${sharing[@]}"
+sanitize synccheck 100 "${sharing[@]}"
+sanitize initcheck 120 ""
+if [ $ran -lt ${#stages[@]} ]; then
+  say "FAILED  the stages are selftest, kernels, memcheck, peers, racecheck, synccheck and initcheck"
+  failed=1
+fi
+exit $failed

@@ -1,50 +1,64 @@
-"""Training speed of orient and PyTorch on one GPU, side by side; gpu.sh runs it.
+"""Training speed of orient, PyTorch and JAX on one GPU, side by side; gpu.sh runs it.
 
-Both train tanh networks by squared error and Adam, on shuffled epochs of random
-rows that stay on the card, and wait for the card once an epoch. PyTorch's figure
-is that of its best setting for the row. A setting that fails is shown as failed,
-and makes the exit status 1.
+All train tanh networks by squared error and Adam, on shuffled epochs of random rows that stay on the card, and wait
+for the card once an epoch. orient is compared with the best peer and setting at its own precision, and bfloat16 is
+shown beside them. What fails is shown as failed and makes the exit status 1, and the rest is still measured.
 """
 
 import argparse
 import itertools
 import json
+import math
+import os
 import subprocess
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 from peers import Timer, medians, output_of, rate, widths_of
 
-ROWS = 32768  # whole batches, so that PyTorch sees one shape
+ROW_LIMIT = 180  # seconds
 
 
 class Row(NamedTuple):
     architecture: str
     batch: int
     tf32: bool
-    target: float  # times PyTorch's best
+    target: float  # times the best peer
+    rows: int = 32768  # in an epoch: whole batches, so that the peers see one shape
+    cubes: str = ""  # a problem with this architecture, on which to time sparse steps too
 
 
+SPARSE_TARGET = 5
 TABLE = [
+    Row("8-24-65536-128", 1024, False, 1.3, cubes="cubes:dim=8,levels=2,samples=4"),
     Row("4-12-256-8", 256, False, 3),
-    Row("4-12-256-8", 4096, False, 3),
-    Row("6-18-4096-32", 1024, False, 1),
-    Row("8-24-65536-128", 1024, False, 1),
-    Row("6-18-4096-32", 1024, True, 1),
+    Row("4-12-256-8", 4096, False, 3, rows=262144),
     Row("8-24-65536-128", 1024, True, 1),
+    Row("6-18-4096-32", 1024, False, 1),
 ]
+REHEARSAL = [Row("2-6-16-2", 8, False, 1, rows=16, cubes="cubes:dim=2,levels=2,samples=2")]
 
-# For each setting: torch.compile's mode, and whether a whole epoch is captured as one CUDA graph.
-SETTINGS: dict[str, tuple[str | None, bool]] = {
-    "eager": (None, False),
-    "compile": ("reduce-overhead", False),
-    "graphs": (None, True),
-    "compile + graphs": ("default", True),
+
+class Setting(NamedTuple):
+    mode: str | None  # torch.compile's
+    graphs: bool  # whether a whole epoch is captured as one CUDA graph
+    bf16: bool = False
+
+
+SETTINGS = {
+    "graphs": Setting(None, True),
+    "compile + graphs": Setting("default", True),
+    "compile": Setting("reduce-overhead", False),
+    "eager": Setting(None, False),
+    "bf16": Setting("default", True, bf16=True),
 }
+CPU_SETTINGS = {"eager": Setting(None, False), "bf16": Setting(None, False, bf16=True)}
 
 
 def captured(work: Callable[[], None]) -> Callable[[], None]:
@@ -60,20 +74,23 @@ def captured(work: Callable[[], None]) -> Callable[[], None]:
     return graph.replay
 
 
-def torch_epochs(row: Row, mode: str | None, graphs: bool, device: str) -> Iterator[int]:
+def torch_epochs(row: Row, setting: Setting, device: str) -> Iterator[int]:
+    mode, graphs, bf16 = setting
     widths = widths_of(row.architecture)
     layers: list[torch.nn.Module] = []
     for inputs, outputs in itertools.pairwise(widths):
         layers += [torch.nn.Linear(inputs, outputs), torch.nn.Tanh()]
     network = torch.nn.Sequential(*layers).to(device)
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, fused=True, capturable=graphs)
-    x = torch.randn(ROWS, widths[0], device=device)
-    targets = (2 * torch.eye(widths[-1])[torch.randint(widths[-1], (ROWS,))] - 1).to(device)
-    order = torch.randperm(ROWS, device=device)
-    batches = [order[first : first + row.batch] for first in range(0, ROWS, row.batch)]
+    x = torch.randn(row.rows, widths[0], device=device)
+    targets = (2 * torch.eye(widths[-1])[torch.randint(widths[-1], (row.rows,))] - 1).to(device)
+    order = torch.randperm(row.rows, device=device)
+    batches = [order[first : first + row.batch] for first in range(0, row.rows, row.batch)]
 
     def loss_of(batch: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
-        return torch.nn.functional.mse_loss(network(batch), wanted)
+        with torch.autocast(device, torch.bfloat16, enabled=bf16, cache_enabled=False):
+            outputs = network(batch)
+        return torch.nn.functional.mse_loss(outputs.float(), wanted)
 
     loss = torch.compile(loss_of, mode=mode, dynamic=False) if mode else loss_of
 
@@ -85,49 +102,117 @@ def torch_epochs(row: Row, mode: str | None, graphs: bool, device: str) -> Itera
 
     run = captured(epoch) if graphs else epoch
     while True:
-        torch.randperm(ROWS, out=order)
+        torch.randperm(row.rows, out=order)
         run()
         torch.get_device_module(device).synchronize()
-        yield ROWS
+        yield row.rows
 
 
-def start_torch(row: Row, device: str) -> dict[str, Iterator[int]]:
-    """Returns the settings that work, each compiled and past its first epochs."""
+def or_nan(name: str, timer: Timer) -> float:
+    try:
+        return timer()
+    except Exception:  # noqa: BLE001 (compilers raise all kinds, and the others must still run)
+        print(f"{name} failed:\n{traceback.format_exc()}", file=sys.stderr)
+        return math.nan
+
+
+def time_torch(args: argparse.Namespace, row: Row, setting: Setting) -> float:
     torch.set_float32_matmul_precision("high" if row.tf32 else "highest")
-    started = {}
-    for name, (mode, graphs) in SETTINGS.items():
-        epochs = torch_epochs(row, mode, graphs, device)
-        try:
-            next(epochs), next(epochs)
-            started[name] = epochs
-        except Exception:  # noqa: BLE001 (compilers raise all kinds, and the other settings must still run)
-            print(f"PyTorch's setting '{name}' failed:\n{traceback.format_exc()}", file=sys.stderr)
-    return started
+    epochs = torch_epochs(row, setting, "cpu" if args.rehearse else "cuda")
+    next(epochs), next(epochs)
+    return medians({"": partial(rate, epochs, args.seconds)}, args.rounds)[""]
 
 
-def time_orient(args: argparse.Namespace, row: Row, *flags: str) -> float:
-    flags += (f"--arch={row.architecture}", f"--batch={row.batch}", f"--rows={ROWS}", f"--time={args.seconds}s")
-    result = json.loads(output_of(args.orient, "bench", f"--device={args.device}", "--json", *flags))
-    return float(result["samples_per_second"])
+def time_jax(args: argparse.Namespace, row: Row) -> float:
+    """JAX has a process of its own, and leaves the card's memory to be shared."""
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "tensorfloat32" if row.tf32 else "float32"
+    peer = [sys.executable, str(Path(__file__).with_name("jax_peer.py")), *shape_flags(row), f"--cores={os.cpu_count()}"]
+    peer += [f"--seconds={args.seconds * args.rounds}", f"--platform={'cpu' if args.rehearse else 'cuda'}"]
+    return float(output_of(*peer))
+
+
+def shape_flags(row: Row) -> list[str]:
+    return [f"--arch={row.architecture}", f"--batch={row.batch}", f"--rows={row.rows}"]
+
+
+def bench(args: argparse.Namespace, row: Row, *flags: str) -> Any:
+    flags += (*shape_flags(row), f"--tf32={row.tf32}", f"--time={args.seconds}s")
+    return json.loads(output_of(args.orient, "bench", "--device=cuda", "--json", *flags))
+
+
+def time_orient(args: argparse.Namespace, row: Row) -> float:
+    return medians({"": lambda: float(bench(args, row)["samples_per_second"])}, args.rounds)[""]
+
+
+def time_sparse(args: argparse.Namespace, row: Row) -> float:
+    """Sparse steps need a network that is near its construction, so this times a real run after its first epoch."""
+    with tempfile.TemporaryDirectory() as folder:
+        metrics = Path(folder, "metrics.jsonl")
+        flags = ["--init=exact", "--perturb=0.25", "--sparse=on", "--epochs=4", f"--batch={row.batch}", "--json"]
+        result = json.loads(output_of(args.orient, "train", row.cubes, "--device=cuda", f"--metrics={metrics}", *flags))
+        epochs = [json.loads(line) for line in metrics.read_text().splitlines()]
+    if result["architecture"] != row.architecture or result["active_units"] is None:
+        raise ValueError(f"the run was not sparse, or not of {row.architecture}: {result}")
+    first, last = next(epoch for epoch in epochs if epoch["step"] > 0), epochs[-1]
+    return float((last["step"] - first["step"]) * row.batch / (last["seconds"] - first["seconds"]))
+
+
+def print_cells(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def shown(rows_a_second: float) -> str:
+    return "failed" if math.isnan(rows_a_second) else f"{rows_a_second / 1000:,.1f}k"
+
+
+def title(row: Row, sparse: bool) -> list[str]:
+    return [row.architecture + (", sparse" if sparse else ""), str(row.batch), "TF32" if row.tf32 else "float32"]
+
+
+def time_ours(args: argparse.Namespace, row: Row) -> dict[bool, float]:
+    """Returns orient's rates, by whether its steps are sparse."""
+    ours = {False: or_nan("orient", partial(time_orient, args, row))}
+    if row.cubes:
+        ours[True] = or_nan("sparse orient", partial(time_sparse, args, row))
+    return ours
+
+
+def explain(args: argparse.Namespace, row: Row) -> bool:
+    """Prints orient's rates and the time of each kernel, and reports whether all ran."""
+    ours = time_ours(args, row)
+    for sparse, rows_a_second in ours.items():
+        print_cells(*title(row, sparse), "the whole step", f"{1e6 * row.batch / rows_a_second:,.1f}")
+    for kernel in bench(args, row, "--profile")["kernels"]:
+        print_cells(*title(row, False), kernel["name"], f"{1e6 * kernel['seconds'] / kernel['launches']:,.1f}")
+    return not any(map(math.isnan, ours.values()))
 
 
 def measure(args: argparse.Namespace, row: Row) -> bool:
-    """Prints a row of the table, and reports whether every setting ran."""
-    started = start_torch(row, args.device)
-    timers: dict[str, Timer] = {name: partial(rate, epochs, args.seconds) for name, epochs in started.items()}
-    timers["orient"] = partial(time_orient, args, row, f"--tf32={row.tf32}")
-    if not row.tf32 and widths_of(row.architecture)[-1] > 32:  # narrower products never go to cuBLAS
-        timers["no cuBLAS"] = partial(time_orient, args, row, "--no-cublas")
-    rates = medians(timers, args.rounds)
-    ratio = rates["orient"] / max(rates[name] for name in started)
-    shown = {name: f"{value / 1000:,.0f}k" for name, value in rates.items()}
-    cells = [row.architecture, str(row.batch), "TF32" if row.tf32 else "float32", shown["orient"]]
-    cells += [shown.get("no cuBLAS", ""), *(shown.get(name, "failed") for name in SETTINGS)]
-    complete = len(started) == len(SETTINGS)
-    verdict = "missed" if ratio < row.target else "met" if complete else "unknown"
-    cells += [f"**{ratio:.2f}**", f"{row.target} ({verdict})"]
-    print("|", " | ".join(cells), "|", flush=True)
-    return complete
+    """Prints a row of the table, and reports whether every contestant ran."""
+    ours = time_ours(args, row)
+    timers: dict[str, Timer] = {name: partial(time_torch, args, row, s) for name, s in args.settings.items()}
+    rates = {}
+    for name, timer in {"JAX": partial(time_jax, args, row), **timers}.items():
+        rates[name] = or_nan(name, timer)
+        print(*title(row, False), name, shown(rates[name]), flush=True)  # in case the time runs out
+    equals = [value for name, value in rates.items() if name != "bf16"]
+    best = max((value for value in equals if not math.isnan(value)), default=math.nan)
+    for sparse, rows_a_second in ours.items():
+        ratio, target = rows_a_second / best, SPARSE_TARGET if sparse else row.target
+        verdict = "missed" if ratio < target else "unknown" if math.isnan(ratio + sum(equals)) else "met"
+        figures = map(shown, [rows_a_second, *rates.values()])
+        print_cells(*title(row, sparse), *figures, f"**{ratio:.2f}**", f"{target} ({verdict})")
+    return not any(map(math.isnan, [*ours.values(), *rates.values()]))
+
+
+def run_row(index: int) -> bool:
+    """Each row has a process and a time limit of its own, since a failed capture can spoil the process it is in."""
+    try:
+        return subprocess.call([sys.executable, *sys.argv, f"--row={index}"], timeout=ROW_LIMIT) == 0
+    except subprocess.TimeoutExpired:
+        print(f"row {index} was not finished in {ROW_LIMIT} s", flush=True)
+        return False
 
 
 def main() -> int:
@@ -135,25 +220,26 @@ def main() -> int:
     parser.add_argument("orient", help="the orient binary")
     parser.add_argument("--seconds", type=float, default=0.5, help="length of one measurement")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--warm", action="store_true", help="only fill torch.compile's cache")
-    parser.add_argument("--row", type=int, choices=range(len(TABLE)), help="run one row, in this process")
-    parser.add_argument("--device", default="cuda", help="cpu rehearses the settings that need no graphs")
+    parser.add_argument("--alone", action="store_true", help="time only orient, and each of its kernels")
+    parser.add_argument("--rehearse", action="store_true", help="take a tiny network, and run the peers on the CPU")
+    parser.add_argument("--row", type=int, help="run one row, in this process")
     args = parser.parse_args()
-    if args.row is not None and args.warm:
-        start_torch(TABLE[args.row], args.device)
-        return 0
+    table, args.settings = (REHEARSAL, CPU_SETTINGS) if args.rehearse else (TABLE, SETTINGS)
+    if args.rehearse:
+        args.seconds, args.rounds = 0.05, 1
     if args.row is not None:
-        return 0 if measure(args, TABLE[args.row]) else 1
+        return 0 if (explain if args.alone else measure)(args, table[args.row]) else 1
 
-    # A process for each row, since a failed capture can spoil the one it is in.
-    commands = [[sys.executable, *sys.argv, f"--row={row}"] for row in range(len(TABLE))]
-    if args.warm:
-        children = [subprocess.Popen(command) for command in commands]
-        return max(child.wait() != 0 for child in children)
-    print(f"Samples a second on {torch.cuda.get_device_name()}, with PyTorch {torch.__version__}\n")
-    header = ["Network", "Batch", "Precision", "orient", "no cuBLAS", *SETTINGS, "x PyTorch's best", "Target"]
-    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|", flush=True)
-    return max(subprocess.call(command) != 0 for command in commands)
+    header = ["Network", "Batch", "Precision"]
+    if args.alone:
+        header += ["Kernel", "Microseconds"]
+    else:
+        header += ["orient, rows a second", "JAX", *(f"PyTorch {name}" for name in args.settings), "x the best", "Target"]
+    print(f"PyTorch {torch.__version__}")
+    print_cells(*header)
+    print_cells(*["---"] * len(header))
+    finished = [run_row(index) for index in range(len(table))]
+    return 0 if all(finished) else 1
 
 
 if __name__ == "__main__":
