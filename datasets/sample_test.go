@@ -107,3 +107,15 @@ func TestASampleWritesItsWhole(t *testing.T) {
 		t.Errorf("wrote %d bytes, want %d: %v", got.Len(), want.Len(), err)
 	}
 }
+
+// A GPU waits unless the host makes rows as fast as it trains on them.
+func BenchmarkShuffledRows(b *testing.B) {
+	p, err := Open(b.Context(), "cubes:dim=8,levels=2", Options{Sample: true})
+	for err == nil && b.Loop() {
+		_, err = p.Train.Whole.Shuffled(b.Context(), 1, 0, 0, sampleRows)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(float64(b.N*sampleRows)/b.Elapsed().Seconds(), "rows/s")
+}

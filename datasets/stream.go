@@ -153,7 +153,7 @@ func (s *Stream) waypointsEach() int64 { return (s.each-1)/s.spacing + 1 }
 // placeWaypoints walks the long clusters once, so that any of their rows can then be reached in a few steps.
 // The waypoints take at most 32 MiB.
 func (s *Stream) placeWaypoints(ctx context.Context) error {
-	s.spacing = max(128, s.Rows()>>20)
+	s.spacing = max(8, (s.Rows()-1)>>20+1)
 	if s.each <= s.spacing || !s.sequential() {
 		return nil
 	}
