@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/orient/orient"
 	"github.com/orient/orient/cuda"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/progress"
@@ -34,16 +35,26 @@ func benchCommand(c *console) *cobra.Command {
 	var b train.Benchmark
 	flags, s := cmd.Flags(), c.settings(cmd, setting.Device)
 	widths := flags.String("arch", "4-12-256-8", "all the `WIDTHS` from input to output")
+	from := flags.String("from", "", "time the network of a saved classifier, `MODEL`, with its own weights")
+	flags.TextVar(&b.Sparse, "sparse", train.SparseAuto, "`WHEN` to skip the silent units of a wide layer: auto, on or off")
 	flags.IntVar(&b.Batch, "batch", 256, "rows in a step")
 	flags.IntVar(&b.Rows, "rows", 25600, "rows in an epoch, if that is at least a batch")
 	flags.TextVar(&b.Loss, "loss", graph.SquaredError, "mse or cross-entropy")
 	flags.DurationVar(&b.Duration, "time", 2*time.Second, "how long to measure, after a warm-up")
 	flags.Uint64Var(&b.Seed, "seed", 1, "seed of the rows and weights")
 	profiled := flags.Bool("profile", false, "on a GPU, time each kernel singly, which slows the whole")
+	cmd.MarkFlagsMutuallyExclusive("arch", "from")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		b.Architecture, err = models.ParseArchitecture(*widths)
 		if err != nil {
 			return usagef("--arch: %v", err)
+		}
+		if *from != "" {
+			b.Start, err = savedNetwork(*from)
+			if err != nil {
+				return err
+			}
+			b.Architecture = b.Start.Architecture()
 		}
 		backend, err := s.Backend(cmd.Context())
 		if err != nil {
@@ -67,6 +78,17 @@ func benchCommand(c *console) *cobra.Command {
 		return c.print(r, r.table)
 	}
 	return cmd
+}
+
+func savedNetwork(path string) (*models.Network, error) {
+	model, err := orient.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if model.Classifier == nil {
+		return nil, usagef("--from needs a classifier that train saved, and %s is not one", path)
+	}
+	return model.Classifier.Network, nil
 }
 
 func (r benchResult) table(w io.Writer) {

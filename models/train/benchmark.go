@@ -20,15 +20,22 @@ type Benchmark struct {
 	Batch, Rows  int           // an epoch has at least one whole batch
 	Duration     time.Duration // measured, after a warm-up of a tenth as long
 	Seed         uint64
+	// Start, unless it is nil, is trained in place of a random network of the Architecture.
+	Start  *models.Network
+	Sparse Sparsity
 }
 
 // Run returns the rows trained on in a second, and the device that did it.
 func (b Benchmark) Run(ctx context.Context, backend graph.Backend) (rate float64, device string, err error) {
-	network, err := models.NewNetwork(b.Architecture, graph.Tanh, 1)
-	if err != nil {
-		return 0, "", err
+	network := b.Start
+	if network == nil {
+		network, err = models.NewNetwork(b.Architecture, graph.Tanh, 1)
+		if err != nil {
+			return 0, "", err
+		}
+		network.Glorot(b.Seed)
 	}
-	network.Glorot(b.Seed)
+	b.Architecture = network.Architecture()
 	data, err := b.data()
 	if err != nil {
 		return 0, "", err
@@ -38,6 +45,7 @@ func (b Benchmark) Run(ctx context.Context, backend graph.Backend) (rate float64
 	}
 	o := defaults()
 	o.Backend, o.Loss, o.Batch, o.Rate, o.Epochs, o.Seed = backend, b.Loss, b.Batch, 1e-3, math.MaxInt32, b.Seed
+	o.Sparse = b.Sparse
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
