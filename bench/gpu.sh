@@ -3,6 +3,7 @@
 # The stages run one at a time, the most valuable first, each under its own time limit. Each writes one log in FOLDER
 # as it goes, and a line of summary.txt. A stage that fails does not stop the others, and makes the exit status 1.
 # It needs python3 with PyTorch, JAX and optax, and compute-sanitizer; it does not need Go.
+# JAX_PYTHON may name another Python for JAX.
 # With REHEARSAL=1 it takes small cases and runs the peers on the CPU, which is how CI tries it.
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -22,6 +23,7 @@ say() { echo "$@" | tee -a "$logs/summary.txt"; }
 # stage NAME LIMIT COMMAND... logs a command, and stops it after LIMIT seconds. Its tables join the summary.
 stage() {
   local name=$1 limit=$2 began=$SECONDS status
+  [ -z "${REHEARSAL:-}" ] || limit=$((4 * limit)) # the stand-in is slow
   [[ ${#stages[@]} -eq 0 || " ${stages[*]} " == *" $name "* ]] || return 0
   timeout --kill-after 3 "$limit" "${@:3}" >"$logs/$name.log" 2>&1
   status=$? ran=$((ran + 1))
@@ -34,13 +36,12 @@ stage() {
   grep '^|' "$logs/$name.log" | tee -a "$logs/summary.txt"
 }
 
-# sanitize TOOL LIMIT TEXT... runs under one of the sanitizer's tools the self-tests whose names hold each TEXT.
+# sanitize TOOL LIMIT TEXT... runs under one of the sanitizer's tools the self-tests whose names hold any TEXT.
 sanitize() {
   local texts=("${@:3}") own=(--no-cublas) # NVIDIA's own kernels are slow to check, and not ours to mend
   [ "$1" != memcheck ] || own=()           # but memcheck also finds a wrong argument to them
-  [ -z "${REHEARSAL:-}" ] || texts=(penalty)
-  stage "$1" "$2" xargs -d '\n' -a <(printf '%s\n' "${texts[@]}") -I TEXT \
-    compute-sanitizer --error-exitcode 1 --print-limit 20 --tool "$1" "$orient" selftest --device cuda "${own[@]}" --only=TEXT
+  stage "$1" "$2" compute-sanitizer --error-exitcode 1 --print-limit 20 --tool "$1" \
+    "$orient" selftest --device cuda "${own[@]}" "${texts[@]/#/--only=}"
 }
 
 # Give orient the cuBLAS that PyTorch's wheels bring, if they do.
@@ -50,21 +51,24 @@ print(next((f.parent for p in sys.path for f in pathlib.Path(p).glob("nvidia/*/l
 [ -z "$cublas" ] || export LD_LIBRARY_PATH=$cublas${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
 devices=$(timeout 60 "$orient" devices --device cuda 2>&1)
-found=$?
+usable=$?
 say "$devices"
-[ $found -eq 0 ] || exit 1
+if [ $usable -ne 0 ]; then # nothing will train, but these may show why
+  stages=(selftest memcheck) failed=1
+fi
 
 peers=(python3 "$here/gpu_peers.py" "$orient" ${REHEARSAL:+--rehearse})
 # These take every kernel that uses shared memory down each of its paths.
 sharing=("products of every shape" "high tiles" "a fused" "3] sparse" "20 9] tied" "layer normalisation" "sliced products")
+everything=${REHEARSAL:+penalty} # every name holds the empty text
 
-stage selftest 120 "$orient" selftest --device cuda --json ${REHEARSAL:+--only=penalty}
+stage selftest 120 "$orient" selftest --device cuda --json
 stage kernels 180 "${peers[@]}" --alone
-sanitize memcheck 240 ""
+sanitize memcheck 240 "$everything"
 stage peers 720 "${peers[@]}"
 sanitize racecheck 240 "${sharing[@]}"
 sanitize synccheck 100 "${sharing[@]}"
-sanitize initcheck 120 ""
+sanitize initcheck 120 "$everything"
 if [ $ran -lt ${#stages[@]} ]; then
   say "FAILED  the stages are selftest, kernels, memcheck, peers, racecheck, synccheck and initcheck"
   failed=1

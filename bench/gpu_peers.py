@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 SPARSE_TARGET = 5
 TABLE = [
-    Row("8-24-65536-128", 1024, False, 1.3, cubes="cubes:dim=8,levels=2,samples=4"),
+    Row("8-24-65536-128", 1024, False, 1.3, cubes="cubes:dim=8,levels=2,samples=4,test=1"),
     Row("4-12-256-8", 256, False, 3),
     Row("4-12-256-8", 4096, False, 3, rows=262144),
     Row("8-24-65536-128", 1024, True, 1),
@@ -127,30 +127,36 @@ def time_jax(args: argparse.Namespace, row: Row) -> float:
     """JAX has a process of its own, and leaves the card's memory to be shared."""
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "tensorfloat32" if row.tf32 else "float32"
-    peer = [sys.executable, str(Path(__file__).with_name("jax_peer.py")), *shape_flags(row), f"--cores={os.cpu_count()}"]
+    peer = [os.environ.get("JAX_PYTHON", sys.executable), str(Path(__file__).with_name("jax_peer.py"))]
+    peer += [f"--arch={row.architecture}", *size_flags(row), f"--cores={os.cpu_count()}"]
     peer += [f"--seconds={args.seconds * args.rounds}", f"--platform={'cpu' if args.rehearse else 'cuda'}"]
     return float(output_of(*peer))
 
 
-def shape_flags(row: Row) -> list[str]:
-    return [f"--arch={row.architecture}", f"--batch={row.batch}", f"--rows={row.rows}"]
+def size_flags(row: Row) -> list[str]:
+    return [f"--batch={row.batch}", f"--rows={row.rows}"]
 
 
 def bench(args: argparse.Namespace, row: Row, *flags: str) -> Any:
-    flags += (*shape_flags(row), f"--tf32={row.tf32}", f"--time={args.seconds}s")
+    flags += (*size_flags(row), f"--tf32={row.tf32}", f"--time={args.seconds}s")
     return json.loads(output_of(args.orient, "bench", "--device=cuda", "--json", *flags))
 
 
 def time_orient(args: argparse.Namespace, row: Row) -> float:
-    return medians({"": lambda: float(bench(args, row)["samples_per_second"])}, args.rounds)[""]
+    dense = partial(bench, args, row, f"--arch={row.architecture}")
+    return medians({"": lambda: float(dense()["samples_per_second"])}, args.rounds)[""]
+
+
+def train_cubes(args: argparse.Namespace, row: Row, *flags: str) -> Any:
+    flags += ("--init=exact", "--perturb=0.25", "--sparse=on", f"--batch={row.batch}", "--device=cuda", "--json")
+    return json.loads(output_of(args.orient, "train", row.cubes, *flags))
 
 
 def time_sparse(args: argparse.Namespace, row: Row) -> float:
     """Sparse steps need a network that is near its construction, so this times a real run after its first epoch."""
     with tempfile.TemporaryDirectory() as folder:
         metrics = Path(folder, "metrics.jsonl")
-        flags = ["--init=exact", "--perturb=0.25", "--sparse=on", "--epochs=4", f"--batch={row.batch}", "--json"]
-        result = json.loads(output_of(args.orient, "train", row.cubes, "--device=cuda", f"--metrics={metrics}", *flags))
+        result = train_cubes(args, row, "--epochs=4", f"--metrics={metrics}")
         epochs = [json.loads(line) for line in metrics.read_text().splitlines()]
     if result["architecture"] != row.architecture or result["active_units"] is None:
         raise ValueError(f"the run was not sparse, or not of {row.architecture}: {result}")
@@ -178,13 +184,21 @@ def time_ours(args: argparse.Namespace, row: Row) -> dict[bool, float]:
     return ours
 
 
+def print_kernels(args: argparse.Namespace, row: Row, sparse: bool, *flags: str) -> None:
+    for kernel in bench(args, row, "--profile", *flags)["kernels"]:
+        print_cells(*title(row, sparse), kernel["name"], f"{1e6 * kernel['seconds'] / kernel['launches']:,.1f}")
+
+
 def explain(args: argparse.Namespace, row: Row) -> bool:
     """Prints orient's rates and the time of each kernel, and reports whether all ran."""
     ours = time_ours(args, row)
     for sparse, rows_a_second in ours.items():
         print_cells(*title(row, sparse), "the whole step", f"{1e6 * row.batch / rows_a_second:,.1f}")
-    for kernel in bench(args, row, "--profile")["kernels"]:
-        print_cells(*title(row, False), kernel["name"], f"{1e6 * kernel['seconds'] / kernel['launches']:,.1f}")
+    print_kernels(args, row, False, f"--arch={row.architecture}")
+    if row.cubes:
+        with tempfile.TemporaryDirectory() as folder:
+            train_cubes(args, row, "--epochs=0", f"--out={folder}/start")
+            print_kernels(args, row, True, f"--from={folder}/start", "--sparse=on")
     return not any(map(math.isnan, ours.values()))
 
 
@@ -234,7 +248,13 @@ def main() -> int:
     if args.alone:
         header += ["Kernel", "Microseconds"]
     else:
-        header += ["orient, rows a second", "JAX", *(f"PyTorch {name}" for name in args.settings), "x the best", "Target"]
+        header += [
+            "orient, rows a second",
+            "JAX",
+            *(f"PyTorch {name}" for name in args.settings),
+            "x the best",
+            "Target",
+        ]
     print(f"PyTorch {torch.__version__}")
     print_cells(*header)
     print_cells(*["---"] * len(header))

@@ -1,4 +1,4 @@
-"""Prints the rows a second at which JAX trains a float32 tanh network by Adam, on the CPU.
+"""Prints the rows a second at which JAX trains a float32 tanh network by Adam.
 
 A whole shuffled epoch is one compiled scan, which is the fastest way found to run it. It is a program of its own
 because JAX fixes its threads when it starts: --cores confines it to so many.
@@ -63,9 +63,10 @@ def main() -> None:
     parser.add_argument("--cores", type=int, required=True)
     parser.add_argument("--cross-entropy", action="store_true", help="in place of squared error on tanh outputs")
     parser.add_argument("--seconds", type=float, default=1.0)
+    parser.add_argument("--platform", choices=["cpu", "cuda"], default="cpu")
     args = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
-    jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_platforms", args.platform)
     widths = [int(width) for width in args.arch.split("-")]
     print(rate(widths, args.batch, args.rows, args.cross_entropy, args.seconds))
 

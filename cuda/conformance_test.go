@@ -5,6 +5,8 @@ package cuda
 import (
 	"math"
 	"math/rand/v2"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +16,19 @@ import (
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/graph/conformance"
 )
+
+// racecheckTexts returns what the script for a real card looks for in the names of the self-tests that it racechecks.
+func racecheckTexts(t *testing.T) []string {
+	script, err := os.ReadFile("../bench/gpu.sh")
+	must(t, err)
+	list := regexp.MustCompile(`(?s)sharing=\("(.*?)"\)`).FindStringSubmatch(string(script))[1]
+	return regexp.MustCompile(`"\s+"`).Split(list, -1)
+}
+
+// entryOf returns a kernel's part of the PTX.
+func entryOf(kernel string) string {
+	return regexp.MustCompile(`(?s)\.entry ` + kernel + `\(.*?\n}`).FindString(kernels.PTX)
+}
 
 // The self-tests must pass, and must have run every kernel and every kind of call to cuBLAS.
 func TestSelfTests(t *testing.T) {
@@ -25,8 +40,22 @@ func TestSelfTests(t *testing.T) {
 		}
 	}
 	tests, cuBLAS := Backend{}.SelfTests(reference)
+	texts, racechecked := racecheckTexts(t), map[string]bool{}
 	for _, test := range tests {
+		launches := map[string]func() int{}
+		for _, name := range kernels.Names {
+			launches[name] = counting(name)
+		}
 		t.Run(test.Name, func(t *testing.T) { must(t, test.Run()) })
+		chosen := slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(test.Name, text) })
+		for name, count := range launches {
+			racechecked[name] = racechecked[name] || chosen && count() > 0
+		}
+	}
+	for name := range counts {
+		if strings.Contains(entryOf(name), "ld.shared") && !racechecked[name] {
+			t.Errorf("bench/gpu.sh never launches %s under racecheck", name)
+		}
 	}
 	for name, count := range counts {
 		if count() == 0 || !cuBLAS {
@@ -86,7 +115,7 @@ func TestRandomShapes(t *testing.T) {
 func TestSplitBatches(t *testing.T) {
 	c := chain(130, 5, 300, 40)
 	split := func(t *testing.T, b Backend) {
-		must(t, compareStep(b, reference, c.Job()))
+		must(t, compareSteps(b, reference, c.Job()))
 		chunk := open(t, b, c.Job()).(*engine).regime.(*wide).chunk
 		if chunk >= c.Batch {
 			t.Errorf("took %d rows at a time", chunk)

@@ -38,9 +38,10 @@ func (w work) plus(times float64, other work) work {
 }
 
 // countStep returns the work of one step by our own kernels, in all under the name "" and for each kernel.
-func countStep(t *testing.T, job graph.Job, processors int) map[string]work {
+func countStep(t *testing.T, b Backend, job graph.Job, processors int) map[string]work {
 	t.Setenv("STANDIN_PROCESSORS", strconv.Itoa(processors))
-	e := open(t, Backend{NoCuBLAS: true}, job)
+	b.NoCuBLAS = true
+	e := open(t, b, job)
 	prefixes, counts := map[string]string{"": ""}, map[string]work{}
 	for _, name := range kernels.Names {
 		prefixes[name] = name + " "
@@ -72,11 +73,11 @@ func report(t *testing.T, title string, counts map[string]work) work {
 
 // countWide returns the work of a step with 65,536 units. It counts those with 1,024 and 2,048 units on cards that
 // are smaller in proportion, and continues the line through the two.
-func countWide(t *testing.T, jobWith func(units int) graph.Job) map[string]work {
+func countWide(t *testing.T, b Backend, jobWith func(units int) graph.Job) map[string]work {
 	if *fullSize {
-		return countStep(t, jobWith(65536), 132)
+		return countStep(t, b, jobWith(65536), 132)
 	}
-	counts, double := countStep(t, jobWith(1024), 2), countStep(t, jobWith(2048), 4)
+	counts, double := countStep(t, b, jobWith(1024), 2), countStep(t, b, jobWith(2048), 4)
 	for name, single := range counts {
 		counts[name] = single.plus(63, double[name].plus(-1, single))
 	}
@@ -110,18 +111,17 @@ func cubeJob(units int) graph.Job {
 
 func TestCountsOfASmallNetwork(t *testing.T) {
 	const budget = 10e6 // instructions, a little over today's count, so that a change which costs more is noticed
-	step := report(t, "4-12-256-8, batch 4,096", countStep(t, chain(4096, 4, 12, 256, 8).Job(), 132))
+	step := report(t, "4-12-256-8, batch 4,096", countStep(t, Backend{}, chain(4096, 4, 12, 256, 8).Job(), 132))
 	if step.instructions > budget {
 		t.Errorf("a step takes %v", step)
 	}
 }
 
 func TestCountsOfAWideNetwork(t *testing.T) {
-	// What the step takes as separate matrix products, counted in the same way.
-	products := work{instructions: 1685e6, moved: 2285e6, requested: 4517e6}
 	denseJob := func(units int) graph.Job { return chain(1024, 8, 24, units, 128).Job() }
-	dense := report(t, "8-24-65536-128, batch 1,024, dense", countWide(t, denseJob))
-	sparse := report(t, "the same, sparse", countWide(t, cubeJob))
+	products := report(t, "8-24-65536-128, batch 1,024, as products", countWide(t, Backend{Wide: true}, denseJob))
+	dense := report(t, "the same, fused", countWide(t, Backend{}, denseJob))
+	sparse := report(t, "the same, sparse", countWide(t, Backend{}, cubeJob))
 	t.Logf("dense moves %.3f of the products' bytes, and requests %.3f; sparse takes %.3f of its instructions, at %.1f units a row",
 		dense.moved/products.moved, dense.requested/products.requested, sparse.instructions/dense.instructions, sparse.awake)
 	if !(dense.moved < products.moved/4 && sparse.instructions < dense.instructions/10 && sparse.awake > 10) {

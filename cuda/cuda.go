@@ -35,8 +35,8 @@ func (b Backend) Check() error {
 	return err
 }
 
-// Open implements graph.Backend. The first time that a process needs some kernels on a card, it takes a small step
-// with them and compares it with the CPU's. If the two differ, Open fails.
+// Open implements graph.Backend. The first time that a process needs some kernels on a card, it takes two small steps
+// with them and compares those with the CPU's. If the two differ, Open fails.
 func (b Backend) Open(job graph.Job) (graph.Engine, error) { return rig{Backend: b}.Open(job) }
 
 // rig is a Backend with the settings that only checks and measurements need.

@@ -24,7 +24,7 @@ var faults = []struct {
 }{
 	{"tile", `0f4038AA3B`, `0f4038DA3B`, "differs from the CPU", tileTrial.job, Backend{}}, // tanh is 0.1% off
 	{"tile", `bar\.sync\s+0;`, ``, "no race in shared memory", tileTrial.job, Backend{}},
-	{"update", `sqrt\.rn\.f32`, `abs.f32`, "weights[", tileTrial.job, Backend{}},
+	{"update", `sqrt\.rn\.f32`, `abs.f32`, "differs from the CPU", tileTrial.job, Backend{}},
 	{"update", `(ld\.global\.v4\.f32.*\[%rd\d+)\]`, `$1+4]`, "MISALIGNED", tileTrial.job, Backend{}},
 	{"gather", `%ctaid\.x`, `0`, "no race in global memory", tileTrial.job, Backend{Wide: true}},
 	{"apply", `2146121005`, `2146121007`, "element-wise steps", dropoutJob, Backend{Wide: true}}, // other random bits
@@ -44,7 +44,7 @@ func TestFaultsInThePTXStopAJob(t *testing.T) {
 		if chosen != "" {
 			continue
 		}
-		entry := regexp.MustCompile(`(?s)\.entry ` + f.kernel + `\(.*?\n}`).FindString(kernels.PTX)
+		entry := entryOf(f.kernel)
 		planted := regexp.MustCompile(f.right).ReplaceAllString(entry, f.wrong)
 		path := filepath.Join(t.TempDir(), "kernels.ptx")
 		must(t, os.WriteFile(path, []byte(strings.Replace(kernels.PTX, entry, planted, 1)), 0o644))

@@ -37,7 +37,7 @@ func TestASparseLayerWithManyInputs(t *testing.T) {
 	for i := range 140 {
 		job.Weights[45*4+140*45+i] += 25 // the biases, so that some units wake
 	}
-	must(t, compareStep(Backend{}, reference, job))
+	must(t, compareSteps(Backend{}, reference, job))
 }
 
 func TestStateMovesToAndFromALayerWithItsOwnKernels(t *testing.T) {

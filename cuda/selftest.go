@@ -1,7 +1,10 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -124,9 +127,9 @@ func (s *suite) addLargeJobs() {
 	}
 	widest := conformance.SparseCase{Widths: [4]int{2, 8, 65600, 2}, Activation: graph.HardTanh, Batch: 1}
 	s.add("a step with over 65,536 units", func() error {
-		return compareStep(s.gpu, s.reference, chain(1, 2, 65600, 2).Job())
+		return compareSteps(s.gpu, s.reference, chain(1, 2, 65600, 2).Job())
 	})
-	s.add("a sparse step with over 65,536 units", func() error { return compareStep(s.gpu, s.reference, widest.Job()) })
+	s.add("a sparse step with over 65,536 units", func() error { return compareSteps(s.gpu, s.reference, widest.Job()) })
 }
 
 func (s *suite) addReplays() {
@@ -138,6 +141,7 @@ func (s *suite) addReplays() {
 	add("replayed tiles", small, s.gpu.scaled(2, 0))
 	add("replayed products", small, s.gpu.products(!s.gpu.NoCuBLAS))
 	add("sparse steps in graphs", conformance.SparseCases()[4].Job(), s.gpu)
+	s.add("new rows between graphs", s.checkRefill)
 	s.add("engines side by side", func() error {
 		var group sync.WaitGroup
 		errs := make([]error, 4)
@@ -149,6 +153,37 @@ func (s *suite) addReplays() {
 		group.Wait()
 		return errors.Join(errs...)
 	})
+}
+
+// checkRefill replaces the rows, as a stream does, by so many that their upload goes round both pinned buffers.
+func (s *suite) checkRefill() error {
+	const rows, inputs, classes = 1 << 21, 3, 2
+	job, random := chain(64, inputs, 5, classes).Job(), rand.New(rand.NewPCG(1, 1))
+	var tables [2]graph.Data
+	for i := range tables {
+		tables[i] = graph.Data{X: make([]float32, rows*inputs), Labels: make([]int32, rows)}
+		for cell := range tables[i].X {
+			tables[i].X[cell], tables[i].Labels[cell/inputs] = random.Float32()-0.5, random.Int32N(classes)
+		}
+	}
+	job.Data = tables[0]
+	order, rates := spreadRows(job, 3), []float32{0.05, 0.05, 0.05}
+	train := func(backend graph.Backend) ([]float32, error) {
+		opened, err := backend.Open(job)
+		if err != nil {
+			return nil, err
+		}
+		engine, refills := opened.(graph.Refiller)
+		if !refills {
+			return nil, errors.Join(fmt.Errorf("%s cannot take new rows", backend.Name()), opened.Close())
+		}
+		weights := make([]float32, len(job.Weights))
+		return weights, errors.Join(engine.Train(order, rates), engine.Refill(tables[1]), engine.Train(order, rates),
+			engine.Weights(weights), engine.Close())
+	}
+	got, onCard := train(s.gpu)
+	want, onReference := train(s.reference)
+	return cmp.Or(onCard, onReference, conformance.Close("weights", got, want, conformance.Tolerance))
 }
 
 func (s *suite) addCuBLAS() {

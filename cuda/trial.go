@@ -12,7 +12,7 @@ import (
 	"github.com/orient/orient/graph/cpu"
 )
 
-// trial is a small step that uses one family of kernels. A card that gets it wrong is not used.
+// trial is a small job that uses one family of kernels. A card that gets it wrong is not used.
 type trial struct {
 	name       string
 	wide, blas bool
@@ -77,7 +77,7 @@ func (b Backend) passTrials(trials []trial) error {
 			continue
 		}
 		card := rig{Backend: Backend{Device: b.Device, Wide: t.wide, NoCuBLAS: !t.blas}, onTrial: true, processors: 2}
-		err := compareStep(card, cpu.Backend{Threads: 1}, t.job())
+		err := compareSteps(card, cpu.Backend{Threads: 1}, t.job())
 		if err != nil {
 			reason, _, _ := strings.Cut(err.Error(), "\n")
 			return fmt.Errorf("%s failed a trial step of %s, so its results cannot be trusted (%s); "+
@@ -88,13 +88,14 @@ func (b Backend) passTrials(trials []trial) error {
 	return nil
 }
 
-// compareStep compares a step's loss, its gradient, which the first moment holds, and the weights that it leaves.
-func compareStep(card, reference graph.Backend, job graph.Job) error {
-	loss, state, err := firstStep(card, job)
+// compareSteps takes two steps, of which a card replays the second from a graph. It compares their loss, their
+// gradients, which the first moment holds, and the weights that they leave.
+func compareSteps(card, reference graph.Backend, job graph.Job) error {
+	loss, state, err := firstSteps(card, job)
 	if err != nil {
 		return err
 	}
-	wantLoss, want, err := firstStep(reference, job)
+	wantLoss, want, err := firstSteps(reference, job)
 	if err != nil {
 		return err
 	}
@@ -108,17 +109,22 @@ func compareStep(card, reference graph.Backend, job graph.Job) error {
 	return nil
 }
 
-func firstStep(backend graph.Backend, job graph.Job) (float32, graph.State, error) {
+func firstSteps(backend graph.Backend, job graph.Job) (float32, graph.State, error) {
 	engine, err := backend.Open(job)
 	if err != nil {
 		return 0, graph.State{}, err
 	}
-	rows := make([]int32, job.Batch)
-	for i := range rows {
-		rows[i] = int32(job.Rows() - 1 - i)
-	}
-	trained := engine.Train(rows, []float32{0.05})
+	trained := engine.Train(spreadRows(job, 2), []float32{0.05, 0.02})
 	loss, totalled := engine.Loss()
 	state, exported := engine.State()
 	return float32(loss), state, errors.Join(trained, totalled, exported, engine.Close())
+}
+
+// spreadRows returns the rows of some steps, which run from the last of the job's rows to near the first.
+func spreadRows(job graph.Job, steps int) []int32 {
+	rows := make([]int32, steps*job.Batch)
+	for i := range rows {
+		rows[i] = int32(job.Rows() - 1 - i*job.Rows()/len(rows))
+	}
+	return rows
 }

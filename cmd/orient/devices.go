@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -44,6 +45,9 @@ func devicesCommand(c *console) *cobra.Command {
 					return err
 				}
 				r.keep(backend.Name())
+				if !r.Devices[0].Usable {
+					return errors.New(r.Devices[0].Reason)
+				}
 			}
 			return c.print(r, r.table)
 		},
@@ -103,6 +107,6 @@ func (r devicesResult) table(w io.Writer) {
 	case r.CuBLAS:
 		fmt.Fprintf(w, "\nThe %s binding, with cuBLAS.\n", r.Binding)
 	default:
-		fmt.Fprintf(w, "\nThe %s binding. cuBLAS was not found, so orient's own kernels do every product.\n", r.Binding)
+		fmt.Fprintf(w, "\nThe %s binding. cuBLAS is missing or did not start, so orient's own kernels do every product.\n", r.Binding)
 	}
 }

@@ -31,31 +31,32 @@ type selftestFailure struct {
 }
 
 func selftestCommand(c *console) *cobra.Command {
-	var only string
+	var only []string
 	cmd := &cobra.Command{
 		Use:   "selftest",
 		Short: "Check a device's values, gradients and updates against another's",
 		Long: `Run the conformance cases on a device. A GPU or the tape machine is compared with
-the CPU, and the CPU with the tape machine. Every tensor must agree to 1e-4 of its largest magnitude.`,
+the CPU, and the CPU with the tape machine. Every tensor must agree to 1e-4 of its largest magnitude,
+or to 1e-2 in the one check of TF32.`,
 		Example: "  orient selftest --device cpu",
 		Args:    cobra.NoArgs,
 	}
 	s := c.settings(cmd, setting.Device)
-	cmd.Flags().StringVar(&only, "only", "", "run just the checks whose names contain this `TEXT`")
+	cmd.Flags().StringArrayVar(&only, "only", nil, "run just the checks whose names contain this `TEXT`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if s.TF32 {
-			return usagef("selftest checks float32 results; drop --tf32")
+			return usagef("selftest chooses the precision of each check; drop --tf32")
 		}
 		backend, err := s.Backend(cmd.Context())
 		if err != nil {
 			return err
 		}
 		r, tests := planSelftest(backend, s)
-		tests = slices.DeleteFunc(tests, func(test cuda.Test) bool { return !strings.Contains(test.Name, only) })
-		r.Checks = len(tests)
-		if r.Checks == 0 {
-			return usagef("no check has %q in its name", only)
+		tests, err = testsNamed(tests, only)
+		if err != nil {
+			return err
 		}
+		r.Checks = len(tests)
 		for _, test := range tests {
 			if cmd.Context().Err() != nil {
 				return cmd.Context().Err()
@@ -103,6 +104,19 @@ func planSelftest(backend graph.Backend, s *orient.Settings) (r selftestResult, 
 	return r, tests
 }
 
+// testsNamed returns the tests whose names contain any of the texts, or all of them if there are no texts.
+func testsNamed(tests []cuda.Test, texts []string) ([]cuda.Test, error) {
+	for _, text := range texts {
+		if !slices.ContainsFunc(tests, func(test cuda.Test) bool { return strings.Contains(test.Name, text) }) {
+			return nil, usagef("no check has %q in its name", text)
+		}
+	}
+	return slices.DeleteFunc(tests, func(test cuda.Test) bool {
+		named := slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(test.Name, text) })
+		return len(texts) > 0 && !named
+	}), nil
+}
+
 // gpuOf returns the GPU that a backend stands for, without any falling back to the CPU.
 func gpuOf(backend graph.Backend, s *orient.Settings) (gpu cuda.Backend, isGPU bool) {
 	gpu, named := backend.(cuda.Backend)
@@ -116,5 +130,9 @@ func (r selftestResult) table(w io.Writer) {
 	for _, f := range r.Failures {
 		fmt.Fprintf(w, "%s:\n  %s\n", f.Name, strings.ReplaceAll(f.Error, "\n", "\n  "))
 	}
-	fmt.Fprintf(w, "device\t%s\nreference\t%s\npassed\t%d of %d\n", r.Device, r.Reference, r.Checks-len(r.Failures), r.Checks)
+	fmt.Fprintf(w, "device\t%s\nreference\t%s\n", r.Device, r.Reference)
+	if strings.HasPrefix(r.Device, "cuda") {
+		fmt.Fprintf(w, "cuBLAS\t%s\n", map[bool]string{true: "used", false: "not used"}[r.CuBLAS])
+	}
+	fmt.Fprintf(w, "passed\t%d of %d\n", r.Checks-len(r.Failures), r.Checks)
 }

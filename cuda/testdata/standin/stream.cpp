@@ -221,6 +221,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* exec, CUgraph graph, unsigned long long flags) {
   ENTER;
   REQUIRE(graph && flags == 0, CUDA_ERROR_INVALID_VALUE);
+  if (!setting("STANDIN_GRAPHS", 1)) return CUDA_ERROR_NOT_SUPPORTED;
   executables.insert(*exec = new CUgraphExec_st{current(), graph->nodes});
   counts["graphs"]++;
   return CUDA_SUCCESS;
