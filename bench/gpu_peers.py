@@ -137,9 +137,9 @@ def size_flags(row: Row) -> list[str]:
     return [f"--batch={row.batch}", f"--rows={row.rows}"]
 
 
-def bench(args: argparse.Namespace, row: Row, *flags: str) -> Any:
+def bench(args: argparse.Namespace, row: Row, *flags: str) -> dict[str, Any]:
     flags += (*size_flags(row), f"--tf32={row.tf32}", f"--time={args.seconds}s")
-    return json.loads(output_of(args.orient, "bench", "--device=cuda", "--json", *flags))
+    return dict(json.loads(output_of(args.orient, "bench", "--device=cuda", "--json", *flags)))
 
 
 def time_orient(args: argparse.Namespace, row: Row) -> float:
@@ -147,9 +147,9 @@ def time_orient(args: argparse.Namespace, row: Row) -> float:
     return medians({"": lambda: float(dense()["samples_per_second"])}, args.rounds)[""]
 
 
-def train_cubes(args: argparse.Namespace, row: Row, *flags: str) -> Any:
+def train_cubes(args: argparse.Namespace, row: Row, *flags: str) -> dict[str, Any]:
     flags += ("--init=exact", "--perturb=0.25", "--sparse=on", f"--batch={row.batch}", "--device=cuda", "--json")
-    return json.loads(output_of(args.orient, "train", row.cubes, *flags))
+    return dict(json.loads(output_of(args.orient, "train", row.cubes, *flags)))
 
 
 def time_sparse(args: argparse.Namespace, row: Row) -> float:
