@@ -6,7 +6,8 @@
 //
 // A network that fits in shared memory takes two launches a step: one carries
 // tiles of rows through the whole plan, and one adds their gradients and
-// updates. A wider one runs as matrix products. Either way the data, weights
+// updates. A wider one runs as matrix products, but for a sparse layer or a wide
+// one between two narrow ones, which have kernels of their own. The data, weights
 // and optimiser state stay on the card, and steps are replayed as CUDA graphs.
 //
 // This package has run only on a stand-in for the driver, never on a GPU, and
