@@ -205,9 +205,11 @@ def explain(args: argparse.Namespace, row: Row) -> bool:
 def measure(args: argparse.Namespace, row: Row) -> bool:
     """Prints a row of the table, and reports whether every contestant ran."""
     ours = time_ours(args, row)
-    timers: dict[str, Timer] = {name: partial(time_torch, args, row, s) for name, s in args.settings.items()}
+    timers: dict[str, Timer] = {"JAX": partial(time_jax, args, row)}
+    for name, setting in args.settings.items():
+        timers[name] = partial(time_torch, args, row, setting)
     rates = {}
-    for name, timer in {"JAX": partial(time_jax, args, row), **timers}.items():
+    for name, timer in timers.items():
         rates[name] = or_nan(name, timer)
         print(*title(row, False), name, shown(rates[name]), flush=True)  # in case the time runs out
     equals = [value for name, value in rates.items() if name != "bf16"]
