@@ -25,8 +25,8 @@ class Run(NamedTuple):
     seconds: float
     mebibytes: float
 
-    def result(self) -> Any:
-        return json.loads(self.output)
+    def result(self) -> dict[str, Any]:
+        return dict(json.loads(self.output))
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.mebibytes:.0f} MiB"

@@ -29,7 +29,8 @@ func (m *Model) Save(path string) error { return m.SaveWithRun(path, nil) }
 
 // SaveWithRun is Save, with a record in JSON of the run that made the model.
 func (m *Model) SaveWithRun(path string, run json.RawMessage) error {
-	f, d := models.NewFile(Kind), description{Schema: m.Schema, denseSettings: m.dense, Candidates: m.candidates, Run: run}
+	f := models.NewFile(Kind)
+	d := description{Schema: m.Schema, denseSettings: m.dense, Candidates: m.candidates, Run: run}
 	stored := lookup.Model{Table: m.table, Classes: m.classes}
 	for _, s := range m.stages {
 		stored.Planes = append(stored.Planes, s.affine())
