@@ -93,7 +93,8 @@ func TestClassWeightsSurviveTheFitOfTheShares(t *testing.T) {
 	plain := blended(t, rows, orient.Settings{}).OutOfFold
 	balanced := blended(t, rows, orient.Settings{ClassWeight: []string{"balanced"}}).OutOfFold
 	if *balanced.BalancedAccuracy < *plain.BalancedAccuracy+0.1 {
-		t.Errorf("balanced accuracy is %g with weights, and %g without", *balanced.BalancedAccuracy, *plain.BalancedAccuracy)
+		t.Errorf("balanced accuracy is %g with weights, and %g without",
+			*balanced.BalancedAccuracy, *plain.BalancedAccuracy)
 	}
 }
 
@@ -117,7 +118,8 @@ func TestABlendIsTheSameOnAnyThreadsAndAfterAStop(t *testing.T) {
 	if !sameWeights(blended(t, rows, s), want) {
 		t.Error("the resumed run has other weights")
 	}
-	for difference, other := range map[string]orient.Settings{"a blend": {Single: true}, "seed 1": {Seed: new(uint64(2))}} {
+	others := map[string]orient.Settings{"a blend": {Single: true}, "seed 1": {Seed: new(uint64(2))}}
+	for difference, other := range others {
 		other.Checkpoint, other.Resume, other.Device = s.Checkpoint, true, "cpu"
 		if _, err := orient.Train(t.Context(), rows, other); err == nil || !strings.Contains(err.Error(), difference) {
 			t.Errorf("got %v, want %q", err, difference)

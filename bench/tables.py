@@ -21,10 +21,10 @@ import warnings
 from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
@@ -83,7 +83,8 @@ def draw(path: Path, number: int) -> Split:
 
 def encode(split: Split, one_hot: bool) -> tuple[Floats, list[int]]:
     """The training and then the test rows as numbers, and the columns that hold the codes of categories."""
-    columns, categorical, n = [], [], len(split.train)
+    columns: list[Floats] = []
+    categorical, n = [], len(split.train)
     for j, cells in enumerate(list(zip(*split.train, *split.test, strict=True))[:-1]):
         try:
             x = np.array([float(cell or "nan") for cell in cells])
@@ -104,7 +105,7 @@ def grade(split: Split, predicted: list[str], classes: list[str], p: Floats) -> 
     return float(np.mean(np.array(predicted) == labels)), float(-np.log(np.maximum(given, LEAST_PROBABILITY)).mean())
 
 
-def new_peer(method: str, seed: int) -> Any:
+def new_peer(method: str, seed: int) -> BaseEstimator:
     if method == "lightgbm":
         from lightgbm import LGBMClassifier  # only the runs that ask for it need it
 

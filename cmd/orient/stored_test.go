@@ -48,9 +48,9 @@ func TestStoredModelsGiveWhatTheyGave(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	// A Model has an exported field for each kind.
+	// A Model has an exported field for each kind, and one for its run.
 	for field := range reflect.TypeFor[orient.Model]().Fields() {
-		if field.IsExported() && !opened[field.Name] {
+		if field.IsExported() && field.Name != "Run" && !opened[field.Name] {
 			t.Errorf("no stored model is a %s", field.Name)
 		}
 	}

@@ -106,7 +106,8 @@ func (p Plan) trainAll(ctx context.Context, parts []*part, classWeights []float3
 				switch {
 				case err != nil:
 				case m.Trees > 0:
-					part.networks[member], err = m.boxNetwork(between, part.start.Schema, part.rows, classWeights, o.Seed)
+					schema := part.start.Schema
+					part.networks[member], err = m.boxNetwork(between, schema, part.rows, classWeights, o.Seed)
 				default:
 					err = part.train(training, member, own)
 				}

@@ -15,7 +15,8 @@ func sum(networks []*models.Network, shares []float64) (*models.Network, error) 
 	clear(a[1 : last+1])
 	for member, n := range networks {
 		if !slices.EqualFunc(n.Layers, first.Layers, actAlike) {
-			return nil, errors.New("the members of a blend differ in depth, activation or gain; trees are three layers of tanh")
+			return nil, errors.New("the members of a blend differ in depth, activation or gain; " +
+				"trees are three layers of tanh")
 		}
 		for i, l := range n.Layers[:last] {
 			if shares[member] != 0 {
