@@ -26,8 +26,6 @@ type field struct {
 	passedOver  int    // the values in a column that the model knows as Empty
 }
 
-var nan32 = float32(math.NaN())
-
 // value returns a cell as it is stored: a number, the index of a category, or NaN.
 func (r *reading) value(f *field, record *table.Record) (float32, error) {
 	// Most cells are a plain number, or a category that has been met before.

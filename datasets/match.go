@@ -19,7 +19,8 @@ func (r *reading) matchModel() error {
 	index, needed := r.indexColumns(), indexOf(append(columnNames(s.Columns), s.Label))
 	for j, name := range r.names {
 		_, isNeeded := needed[name]
-		if slices.Contains(index, j) && !(isNeeded && s.Layout.Header) {
+		neededByName := isNeeded && s.Layout.Header
+		if slices.Contains(index, j) && !neededByName {
 			continue
 		}
 		if !ignored[j] && j != label {

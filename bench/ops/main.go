@@ -102,7 +102,7 @@ func compareForms() error {
 		if err != nil {
 			return err
 		}
-		defer forms[i].engine.Close()
+		defer func() { _ = forms[i].engine.Close() }()
 	}
 	const steps = 10
 	rows, rates := make([]int32, steps**batch), slices.Repeat([]float32{1e-4}, steps)

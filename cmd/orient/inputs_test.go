@@ -24,10 +24,10 @@ func resultOf[R any](t *testing.T, args ...string) (r R) {
 }
 
 // trainedOn returns the file of a model trained on one of the inputs.
-func trainedOn(t *testing.T, file string, flags ...string) string {
+func trainedOn(t *testing.T, file string) string {
 	t.Helper()
 	model := filepath.Join(t.TempDir(), "model")
-	runTrain(t, append(flags, inputsFolder+file, "--out", model)...)
+	runTrain(t, inputsFolder+file, "--out", model)
 	return model
 }
 

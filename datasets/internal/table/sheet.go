@@ -225,7 +225,8 @@ func (s *sheet) fillMerges() (spans bool) {
 	passed := 0
 	for i := range s.merges[:begun] {
 		m := &s.merges[i]
-		if m.top == s.line && m.left < len(s.cells) && !(isTitle && m.right > m.left) {
+		spansTitle := isTitle && m.right > m.left
+		if m.top == s.line && m.left < len(s.cells) && !spansTitle {
 			m.value = bytes.Clone(s.cells[m.left])
 		}
 		for column := m.left; column <= m.right && len(m.value) > 0; column++ {

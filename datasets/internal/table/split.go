@@ -78,7 +78,8 @@ func (s *splitter) findEscapes(line []byte) {
 	}
 	s.escapes = quoteEscapes
 	_, err := s.cut(line, nil)
-	if err != nil && !(errors.Is(err, errOpenQuote) && errors.Is(plainErr, errAfterQuote)) {
+	gotFurther := err == nil || errors.Is(err, errOpenQuote) && errors.Is(plainErr, errAfterQuote)
+	if !gotFurther {
 		s.escapes = unknownEscapes
 	}
 }
