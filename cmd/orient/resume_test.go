@@ -32,26 +32,56 @@ func TestRunsStoppedInFormat1ResumeToTheirOwnResult(t *testing.T) {
 		{"autoencoder", "autoencode cubes:dim=4,levels=1", 4800, 12000},
 	} {
 		t.Run(run.name, func(t *testing.T) {
-			if strings.HasPrefix(run.name, "soft") && !strings.HasPrefix(kernels.Available()[0].Name, "avx") {
-				t.Skip("a soft start has the same bits on AVX2 and AVX-512, but not on Arm or with the plain Go kernels")
+			if strings.HasPrefix(run.name, "soft") {
+				skipUnlessSoftStartsMatch(t)
 			}
-			stored := stoppedFolder + run.name
-			checkpoint, out := filepath.Join(t.TempDir(), "checkpoint"), filepath.Join(t.TempDir(), "model")
-			err := os.WriteFile(checkpoint, []byte(contents(t, stored+".safetensors")), 0o600)
-			if err != nil {
-				t.Fatal(err)
-			}
-			args := append(strings.Fields(run.command), "--device=cpu")
-			args = append(args, "--checkpoint", checkpoint, "--resume", "--out", out)
 			// The second time, the checkpoint is the one that the first wrote at its end, in today's format.
-			for _, step := range []int{run.step, run.steps} {
-				status, _, notes := invoke(t, args...)
-				if status != 0 || !strings.Contains(notes, fmt.Sprintf("resuming at step %d of %d", step, run.steps)) {
-					t.Fatalf("from step %d: status %d\n%s", step, status, notes)
-				}
-				checkSameWeights(t, out, stored+".finished.safetensors")
-			}
+			at := func(step int) string { return fmt.Sprintf("at step %d of %d", step, run.steps) }
+			resumeStored(t, stoppedFolder+run.name, run.command, at(run.step), at(run.steps))
 		})
+	}
+}
+
+// These runs in testdata/format2 were made in the same way, and are never to be written again either.
+func TestRunsStoppedInFormat2ResumeToTheirOwnResult(t *testing.T) {
+	for _, run := range []struct{ name, command, resumes string }{
+		{"blend", "train " + storedFolder2 + "rows.csv", "with 2 of 12 networks"},
+		{"dropout", "train " + stoppedFolder + "spots.csv --arch 2-8-3 --dropout 0.1 --noise 0.1 " +
+			"--class-weight balanced --steps 3000 --batch 64 --validation 0.1", "at step 1620 of 3000"},
+		{"sparse", "train cubes:dim=3,levels=2 --sparse on --perturb 0.1 --steps 2000", "at step 1450 of 2000"},
+		{"streamed", "train cubes:dim=2,levels=1,samples=300000,test=10 --perturb 0.1 --steps 6000", "at step 1536 of 6000"},
+		{"mirror", "autoencode cubes:dim=4,levels=1", "at step 5700 of 12000"},
+	} {
+		t.Run(run.name, func(t *testing.T) {
+			if run.name == "blend" {
+				skipUnlessSoftStartsMatch(t)
+			}
+			resumeStored(t, storedFolder2+run.name, run.command, run.resumes)
+		})
+	}
+}
+
+func skipUnlessSoftStartsMatch(t *testing.T) {
+	t.Helper()
+	if !strings.HasPrefix(kernels.Available()[0].Name, "avx") {
+		t.Skip("a soft start has the same bits on AVX2 and AVX-512, but not on Arm or with the plain Go kernels")
+	}
+}
+
+// resumeStored finishes a copy of a stored checkpoint, once for each place at which it is expected to resume.
+func resumeStored(t *testing.T, stored, command string, places ...string) {
+	t.Helper()
+	checkpoint, out := filepath.Join(t.TempDir(), "checkpoint"), filepath.Join(t.TempDir(), "model")
+	if err := os.WriteFile(checkpoint, []byte(contents(t, stored+".safetensors")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	args := append(strings.Fields(command), "--device=cpu", "--checkpoint", checkpoint, "--resume", "--out", out)
+	for _, place := range places {
+		status, _, notes := invoke(t, args...)
+		if status != 0 || !strings.Contains(notes, "resuming "+place) {
+			t.Fatalf("%s: status %d\n%s", place, status, notes)
+		}
+		checkSameWeights(t, out, stored+".finished.safetensors")
 	}
 }
 

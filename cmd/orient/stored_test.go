@@ -21,38 +21,60 @@ const (
 	storedRows   = "../../examples/iris.csv"
 )
 
+// storedFolder2 is the like for format version 2. Its table is made up, and has a column of every type.
+const storedFolder2 = "testdata/format2/"
+
 func TestStoredModelsGiveWhatTheyGave(t *testing.T) {
-	opened := map[string]bool{}
-	for name, command := range map[string]string{
-		"classifier": "predict", "lookup3": "predict", "lookup4": "predict", "hierarchy": "predict", "autoencoder": "encode",
+	const probabilities = "predict --probabilities"
+	for _, format := range []struct {
+		folder, rows string
+		commands     map[string]string
+	}{
+		{storedFolder, storedRows, map[string]string{
+			"classifier": "predict", "lookup3": "predict", "lookup4": "predict",
+			"hierarchy": "predict", "autoencoder": "encode",
+		}},
+		{storedFolder2, storedFolder2 + "rows.csv", map[string]string{
+			"classifier": probabilities, "blend.finished": probabilities, "lookup3": probabilities,
+			"lookup4": probabilities, "hierarchy": "predict", "autoencoder": "encode",
+		}},
 	} {
-		path := storedFolder + name + ".safetensors"
-		model, err := orient.Load(path)
-		if err != nil {
-			t.Fatal(err)
+		opened := map[string]bool{"Run": format.folder == storedFolder} // format 1 kept none
+		for name, command := range format.commands {
+			path := format.folder + name + ".safetensors"
+			for field, value := range reflect.ValueOf(*loaded(t, orient.Load, path)).Fields() {
+				opened[field.Name] = opened[field.Name] || !value.IsZero()
+			}
+			status, got, stderr := invoke(t, append(strings.Fields(command), path, format.rows, "--device=cpu")...)
+			if status != 0 {
+				t.Fatalf("%s: %s", path, stderr)
+			}
+			checkSameTable(t, path, got, contents(t, format.folder+name+".csv"))
 		}
-		for field, value := range reflect.ValueOf(*model).Fields() {
-			opened[field.Name] = opened[field.Name] || !value.IsZero()
-		}
-		status, got, stderr := invoke(t, command, path, storedRows, "--device=cpu")
-		if status != 0 {
-			t.Fatalf("%s: %s", name, stderr)
-		}
-		want := contents(t, storedFolder+name+".csv")
-		if command == "encode" {
-			err = conformance.Close(name, numbersIn(got), numbersIn(want), conformance.Tolerance)
-		} else if !slices.Equal(strings.Fields(got), strings.Fields(want)) {
-			t.Errorf("%s predicts otherwise", name)
-		}
-		if err != nil {
-			t.Error(err)
+		// A Model has an exported field for each kind.
+		for field := range reflect.TypeFor[orient.Model]().Fields() {
+			if field.IsExported() && !opened[field.Name] {
+				t.Errorf("no model in %s has a %s", format.folder, field.Name)
+			}
 		}
 	}
-	// A Model has an exported field for each kind, and one for its run.
-	for field := range reflect.TypeFor[orient.Model]().Fields() {
-		if field.IsExported() && field.Name != "Run" && !opened[field.Name] {
-			t.Errorf("no stored model is a %s", field.Name)
+}
+
+// checkSameTable compares two texts of CSV. A column of classes must be the same, and others may differ by rounding.
+func checkSameTable(t *testing.T, name, got, want string) {
+	t.Helper()
+	firstCells := func(table string) (cells []string) {
+		for line := range strings.Lines(table) {
+			cell, _, _ := strings.Cut(strings.TrimSpace(line), ",")
+			cells = append(cells, cell)
 		}
+		return cells
+	}
+	if !strings.Contains(name, "autoencoder") && !slices.Equal(firstCells(got), firstCells(want)) {
+		t.Errorf("%s predicts otherwise", name)
+	}
+	if err := conformance.Close(name, numbersIn(got), numbersIn(want), conformance.Tolerance); err != nil {
+		t.Error(err)
 	}
 }
 
