@@ -21,19 +21,34 @@ var (
 )
 
 // indexColumns returns the columns that only number or name the rows: those that the
-// format sets apart, and a first one that has no name in a header that names the others.
+// format sets apart, and the first ones if they have no name in a header that names the others.
 func (r *reading) indexColumns() []int {
 	index := slices.Clone(r.Index)
 	if !r.typed || r.Names == nil || r.Width < 2 {
 		return index
 	}
-	unnamed := r.Names[0] == "" && r.Names[1] != "" && r.census(r.sampled(0)).distinctFractions == 0
+	unnamed := r.unnamedLevels()
 	for j, name := range r.Names {
-		if j == 0 && unnamed || indexName.MatchString(name) && !slices.Contains(index, j) && r.differs(j) {
+		if j < unnamed || indexName.MatchString(name) && !slices.Contains(index, j) && r.differs(j) {
 			index = append(index, j)
 		}
 	}
 	return index
+}
+
+// unnamedLevels counts the first columns that have no name, as pandas writes an index of one level or more.
+// It is 0 if one of them holds fractions, or if there are several and a later column has no name either.
+func (r *reading) unnamedLevels() int {
+	levels := slices.IndexFunc(r.Names, func(name string) bool { return name != "" })
+	if levels < 0 || levels > 1 && (levels == r.Width-1 || slices.Contains(r.Names[levels:], "")) {
+		return 0
+	}
+	for j := range levels {
+		if r.census(r.sampled(j)).distinctFractions > 0 {
+			return 0
+		}
+	}
+	return levels
 }
 
 // differs reports whether nearly all of a column's first cells are different whole numbers or words.

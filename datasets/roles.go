@@ -199,7 +199,7 @@ func (r *reading) leaveOutIndex(j int) (apart bool) {
 		r.d.notef("left out %s, the index of the pandas frame; `use` %[1]s keeps it", name)
 		return true
 	case r.Names[j] == "":
-		r.d.notef("left out the first column, which has no name and so is taken as an index; `use` 1 keeps it")
+		r.d.notef("left out column %d, which has no name and so is taken as an index; `use` %[1]d keeps it", j+1)
 	default:
 		r.d.notef("left out %s, which looks like an index; `use` %[1]s keeps it", name)
 	}

@@ -71,6 +71,20 @@ func TestAModelOfOneFileIsRightOnAnother(t *testing.T) {
 	}
 }
 
+func TestADurationIsTheSameInEveryFormatAndUnit(t *testing.T) {
+	for _, file := range []string{"durations.csv", "durations.parquet", "durations.xlsx"} {
+		columns := resultOf[orient.DataSummary](t, "inspect", inputsFolder+file).Columns
+		if len(columns) != 4 {
+			t.Errorf("%s has %d features", file, len(columns))
+		}
+		for _, c := range columns {
+			if c.Type != "instant" || c.Min != -3600 || c.Max != 200000 || c.Missing != 1 {
+				t.Errorf("%s: %+v, in the range %+v", file, c, c.NumberRange)
+			}
+		}
+	}
+}
+
 func TestAnEmptyRowKeepsItsPlace(t *testing.T) {
 	got := applyTo(t, "predict", trainedOn(t, "plain.csv"), "all-missing-row.csv").Predictions
 	if len(got) != 6 || !slices.Equal(slices.Delete(got, 2, 3), []string{"low", "mid", "low", "mid", "top"}) {
@@ -107,6 +121,7 @@ func TestFilesAreReadAsTheyWereMeant(t *testing.T) {
 	for command, want := range map[string]struct{ shape, note string }{
 		"index.csv":                    {shape: `120 rows of a, b, and y in [low mid top]`, note: "--use 1"},
 		"index.csv --use 1":            {shape: `120 rows of x1, a, b, and y in [low mid top]`},
+		"index-of-two-levels.csv":      {shape: `4 rows of a, and y in [p q]`, note: "--use 2"},
 		"text-id.csv":                  {shape: `2000 rows of a, b, c, d, and y in [go stay]`, note: `an ID`},
 		"text-id.csv --use id":         {shape: `2000 rows of id (text), a, b, c, d, and y in [go stay]`},
 		"backslash-quotes.csv":         {shape: `20 rows of a, nick (text), and y in [no yes]`},

@@ -92,10 +92,11 @@ func rootCommand(c *console) *cobra.Command {
 	root.PersistentFlags().BoolVar(&c.quiet, "quiet", false, "print no progress or notes, but only warnings")
 
 	addGroup(root, "Make a classifier", trainCommand(c), constructCommand(c), importCommand(c), compareCommand(c))
-	addGroup(root, "Use a model", predictCommand(c), evalCommand(c), exportCommand(c))
-	addGroup(root, "Look at data and models", inspectCommand(c), generateCommand(c))
+	addGroup(root, "Use a model", abandonable(predictCommand(c)), evalCommand(c), exportCommand(c))
+	addGroup(root, "Look at data and models", abandonable(inspectCommand(c)), generateCommand(c))
 	addGroup(root, "Mirror the input",
-		autoencodeCommand(c), encodeCommand(c), decodeCommand(c), gainsCommand(c), hierarchyCommand(c))
+		autoencodeCommand(c), abandonable(encodeCommand(c)), abandonable(decodeCommand(c)),
+		gainsCommand(c), hierarchyCommand(c))
 	addGroup(root, "Experiment, prove and reproduce", sweepCommand(c), soficCommand(c), reproduceCommand(c))
 	addGroup(root, "Check this machine", devicesCommand(c), selftestCommand(c), benchCommand(c))
 	acceptSharedFlags(root)

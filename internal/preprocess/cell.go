@@ -67,6 +67,9 @@ func cellOf(value any, room []byte) (Cell, error) {
 	if t, ok := value.(time.Time); ok {
 		return Cell{Kind: Instant, Number: Seconds(t)}, nil
 	}
+	if d, ok := value.(time.Duration); ok {
+		return Cell{Kind: Instant, Number: Seconds(time.Unix(0, int64(d)))}, nil
+	}
 	switch v := reflect.ValueOf(value); {
 	case value == nil, v.CanFloat() && math.IsNaN(v.Float()):
 		return Cell{}, nil

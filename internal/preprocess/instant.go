@@ -34,7 +34,7 @@ func appendInstant(b []byte, seconds float64) []byte {
 	return t.AppendFormat(b, "2006-01-02T15:04:05.999999")
 }
 
-// ParseInstant reads a date, a date and time, or a time of day, which is taken on the first day of 1970.
+// ParseInstant reads a date, a date and time, or a time of day or a duration, which count from the start of 1970.
 // A time without a zone is UTC.
 //
 // A date is year first (2024-03-25, 2024/3/25), names its month (25-Mar-24, March 25, 2024), has full stops
@@ -46,6 +46,37 @@ func ParseInstant(text []byte, given DateOrder) (seconds float64, shown DateOrde
 	if len(text) < len("0:00") || len(text) > 48 {
 		return 0, UnknownOrder, false
 	}
+	seconds, shown, ok = parseDateAndTime(text, given)
+	if !ok {
+		seconds, ok = parseDuration(text)
+		shown = UnknownOrder
+	}
+	return seconds, shown, ok
+}
+
+// parseDuration reads hours beyond a day, as in 26:03:00, or days and a time, as in -1 days +23:00:00.
+func parseDuration(text []byte) (seconds float64, ok bool) {
+	s := scanner{text: text}
+	sign := int64(1)
+	if s.take('-') {
+		sign = -1
+	}
+	count, digits := s.number()
+	s.skip(" ")
+	switch {
+	case digits == 0, digits > 6, bytes.Count(text, []byte(":")) != 2:
+		return 0, false
+	case s.word("day", "days"):
+		s.skip(", +")
+		clock, ok := s.clock()
+		return Seconds(time.Unix(sign*int64(count)*24*60*60, 0).Add(clock)), ok && s.done()
+	}
+	rest, ok := s.afterHour()
+	length := time.Duration(count)*time.Hour + rest
+	return Seconds(time.Unix(0, sign*int64(length))), ok && s.done()
+}
+
+func parseDateAndTime(text []byte, given DateOrder) (seconds float64, shown DateOrder, ok bool) {
 	s := scanner{text: text}
 	day := time.Unix(0, 0)
 	if text[1] != ':' && text[2] != ':' {
@@ -182,7 +213,22 @@ func orderShown(a, b int) DateOrder {
 // clock reads H:MM, with any seconds, their fraction, and AM or PM.
 func (s *scanner) clock() (time.Duration, bool) {
 	hour, digits := s.number()
-	ok := digits >= 1 && digits <= 2 && hour < 24 && s.take(':')
+	rest, ok := s.afterHour()
+	ok = ok && digits >= 1 && digits <= 2 && hour < 24
+	s.skip(" ")
+	if afternoon := s.word("pm"); afternoon || s.word("am") {
+		ok = ok && hour <= 12
+		hour %= 12
+		if afternoon {
+			hour += 12
+		}
+	}
+	return time.Duration(hour)*time.Hour + rest, ok
+}
+
+// afterHour reads :MM, with any seconds and their fraction.
+func (s *scanner) afterHour() (time.Duration, bool) {
+	ok := s.take(':')
 	minute, digits := s.number()
 	ok = ok && digits == 2 && minute < 60
 	second, nanosecond := 0, 0
@@ -194,15 +240,7 @@ func (s *scanner) clock() (time.Duration, bool) {
 			nanosecond *= int(math.Pow10(9 - digits))
 		}
 	}
-	s.skip(" ")
-	if afternoon := s.word("pm"); afternoon || s.word("am") {
-		ok = ok && hour <= 12
-		hour %= 12
-		if afternoon {
-			hour += 12
-		}
-	}
-	return time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(nanosecond), ok
+	return time.Duration(minute*60+second)*time.Second + time.Duration(nanosecond), ok
 }
 
 // zone reads how far a time is ahead of UTC: nothing, Z, UTC, +01, +0100 or +01:00.

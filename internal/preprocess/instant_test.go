@@ -36,10 +36,22 @@ func TestInstantsAgreeWithPackageTime(t *testing.T) {
 	}
 }
 
+func TestADurationIsItsSeconds(t *testing.T) {
+	for text, want := range map[string]float64{
+		"0 days 00:48:36": 2916, "2 days 01:00:00.250000": 176400.25, "-1 days +23:00:00": -3600,
+		"1 day, 0:00:05": 86405, "26:03:00": 93780, "100:00:01": 360001, "-0:00:30": -30,
+	} {
+		if got, _, ok := preprocess.ParseInstant([]byte(text), preprocess.UnknownOrder); !ok || got != want {
+			t.Errorf("%s is %f, %v; want %f", text, got, ok, want)
+		}
+	}
+}
+
 func TestCodesAreNotInstants(t *testing.T) {
 	for _, text := range []string{
 		"1.2.10", "2024-02-30", "2024-13-01", "40-49", "1-2-3", "16:9", "25:00", "2024-03", "May 2024", "10 11 2012",
 		"192.168.1.1", "2024-03-12x", "555-12-1234", "1,2,2024", "2024-03-12 10", "may may 2024", "13/13/2024",
+		"30 days", "30:70:00", "1:2:3", "1 days 25:00:00", "30:10:00 pm",
 	} {
 		if seconds, _, ok := preprocess.ParseInstant([]byte(text), preprocess.DayFirst); ok {
 			t.Errorf("%s is read as %f", text, seconds)

@@ -46,6 +46,8 @@ func (t *Table) openParquet(opts Options) error {
 	}
 	metadata, _ := file.Lookup("pandas")
 	_ = json.Unmarshal([]byte(metadata), &pandas)
+	arrowSchema, _ := file.Lookup("ARROW:schema")
+	durations := durationUnits(arrowSchema)
 	var columns []*parquetColumn
 	for _, c := range file.Root().Columns() {
 		if slices.Contains(pandas.Index, any(c.Name())) {
@@ -54,7 +56,7 @@ func (t *Table) openParquet(opts Options) error {
 		kind, write := parquetType(c)
 		column := &parquetColumn{write: write}
 		if !opts.Rules.Untyped {
-			kind, column.typed = parquetValues(c, kind)
+			kind, column.typed = parquetValues(c, kind, durations[c.Name()])
 		}
 		if write != nil || column.typed != nil {
 			column.pages = c.Pages()

@@ -15,12 +15,12 @@ import (
 )
 
 // parquetValues returns a column's kind, and the function that types its values if they are instants or doubles.
-// The function gives the zero Cell for a value that is better written as text.
-func parquetValues(c *parquet.Column, stored Kind) (Kind, func(parquet.Value) preprocess.Cell) {
+// The function gives the zero Cell for a value that is better written as text. The unit is 0 but for a duration.
+func parquetValues(c *parquet.Column, stored Kind, unit time.Duration) (Kind, func(parquet.Value) preprocess.Cell) {
 	if !c.Leaf() || c.MaxRepetitionLevel() > 0 {
 		return stored, nil
 	}
-	if at := parquetInstant(c.Type()); at != nil {
+	if at := parquetInstant(c.Type(), unit); at != nil {
 		return Instant, func(v parquet.Value) preprocess.Cell {
 			return preprocess.Cell{Kind: preprocess.Instant, Number: preprocess.Seconds(at(v))}
 		}
@@ -36,8 +36,9 @@ func parquetValues(c *parquet.Column, stored Kind) (Kind, func(parquet.Value) pr
 	}
 }
 
-// parquetInstant returns the function that gives a value's time, if the type is a date, a time of day or both.
-func parquetInstant(t parquet.Type) func(parquet.Value) time.Time {
+// parquetInstant returns the function that gives a value's time, if the type is a date, a time of day or both,
+// or a duration in the given unit.
+func parquetInstant(t parquet.Type, durationUnit time.Duration) func(parquet.Value) time.Time {
 	const day = 24 * 60 * 60
 	if t.Kind() == parquet.Int96 { // as Spark stores a timestamp: the nanoseconds of a Julian day
 		const julian1970 = 2440588
@@ -46,20 +47,24 @@ func parquetInstant(t parquet.Type) func(parquet.Value) time.Time {
 			return time.Unix((int64(words[2])-julian1970)*day, int64(words[1])<<32|int64(words[0]))
 		}
 	}
+	if durationUnit > 0 && t.Kind() == parquet.Int64 {
+		return inTicksOf(durationUnit)
+	}
 	if t.LogicalType() == nil {
 		return nil
 	}
-	var unit time.Duration
 	switch logical := t.LogicalType().Value.(type) {
 	case *format.DateType:
 		return func(v parquet.Value) time.Time { return time.Unix(int64(v.Int32())*day, 0) }
 	case *format.TimeType:
-		unit = logical.Unit.Value.Duration()
+		return inTicksOf(logical.Unit.Value.Duration())
 	case *format.TimestampType:
-		unit = logical.Unit.Value.Duration()
-	default:
-		return nil
+		return inTicksOf(logical.Unit.Value.Duration())
 	}
+	return nil
+}
+
+func inTicksOf(unit time.Duration) func(parquet.Value) time.Time {
 	perSecond := int64(time.Second / unit)
 	return func(v parquet.Value) time.Time {
 		ticks := v.Int64()

@@ -160,8 +160,8 @@ func (s *sheet) readCell(start xml.StartElement) (_ []byte, err error) {
 	case s.stored:
 	case kind == "b":
 		s.text = appendBool(s.text[:from], string(content) == "1" || string(content) == "true")
-	case (kind == "" || kind == "n") && style >= 0 && style < len(s.isTime) && s.isTime[style]:
-		if instant, ok := s.instant(content); ok {
+	case (kind == "" || kind == "n") && style >= 0 && style < len(s.displays) && s.displays[style] != asNumber:
+		if instant, ok := s.instant(content, s.displays[style]); ok {
 			s.text = instant.AppendText(s.text[:from])
 		}
 	}
@@ -169,17 +169,17 @@ func (s *sheet) readCell(start xml.StartElement) (_ []byte, err error) {
 }
 
 // instant converts a count of days, in which the fraction is the time of day, to the millisecond.
-func (s *sheet) instant(serial []byte) (preprocess.Cell, bool) {
+func (s *sheet) instant(serial []byte, shown display) (preprocess.Cell, bool) {
 	const (
 		from1900, from1904 = 25569, 24107 // the serial numbers of 1 January 1970
 		year10000          = 2958466
 	)
 	days, ok := preprocess.Notation{}.Precise(serial)
-	if !ok || days < 0 || days >= year10000-(from1900-from1904) {
+	if !ok || days < 0 && shown != asDuration || math.Abs(days) >= year10000-(from1900-from1904) {
 		return preprocess.Cell{}, false
 	}
 	switch {
-	case days < 1: // a time of day alone
+	case days < 1, shown == asDuration: // a time of day alone, or a length of time
 	case s.from1904:
 		days -= from1904
 	case days < 60: // spreadsheets count a 29 February 1900, which never was

@@ -24,9 +24,9 @@ type workbook struct {
 	in       *input
 	parts    map[string]*zip.File // by name in lower case
 	sheets   []sheetEntry
-	strings  []string // the texts that cells refer to by number
-	isTime   []bool   // for each style, whether it shows a number as a date or a time of day
-	from1904 bool     // serial numbers count days from 1904, and not 1900
+	strings  []string  // the texts that cells refer to by number
+	displays []display // of each style
+	from1904 bool      // serial numbers count days from 1904, and not 1900
 }
 
 type sheetEntry struct {
@@ -205,13 +205,16 @@ func (b *workbook) readStyles(part string) error {
 		Styles  []format `xml:"cellXfs>xf"`
 	}
 	err := b.decode(part, &styles)
-	custom := map[int]bool{}
+	custom := map[int]display{}
 	for _, f := range styles.Formats {
-		custom[f.ID] = showsTime(f.Code)
+		custom[f.ID] = displayOf(f.Code)
 	}
 	for _, style := range styles.Styles {
-		isTime, ok := custom[style.ID]
-		b.isTime = append(b.isTime, isTime || !ok && isBuiltInTime(style.ID))
+		shown, ok := custom[style.ID]
+		if !ok {
+			shown = builtInDisplay(style.ID)
+		}
+		b.displays = append(b.displays, shown)
 	}
 	return err
 }
@@ -222,15 +225,34 @@ var (
 	elapsedInFormat = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
 )
 
-// showsTime reports whether a number format shows a date or a time of day. A duration, as in [h]:mm, is neither.
-func showsTime(code string) bool {
+// display is what a number format shows a number as.
+type display uint8
+
+const (
+	asNumber   display = iota
+	asInstant          // a date or a time of day
+	asDuration         // as in [h]:mm
+)
+
+func displayOf(code string) display {
 	fields := literalInFormat.ReplaceAllString(code, "")
 	hasDigits := strings.ContainsAny(strings.Split(fields, ".")[0], "0#") // as in 0.0 m; but ss.000 is a time
-	return strings.ContainsAny(fields, "ymdhsYMDHS") && !hasDigits && !elapsedInFormat.MatchString(code)
+	switch {
+	case elapsedInFormat.MatchString(code):
+		return asDuration
+	case strings.ContainsAny(fields, "ymdhsYMDHS") && !hasDigits:
+		return asInstant
+	}
+	return asNumber
 }
 
-// isBuiltInTime is showsTime for the formats that ECMA-376 numbers, the East Asian and Thai ones included.
-func isBuiltInTime(id int) bool {
-	return id >= 14 && id <= 22 || id >= 27 && id <= 36 || id == 45 || id == 47 || id >= 50 && id <= 58 ||
-		id >= 71 && id <= 81 && id != 79
+// builtInDisplay is displayOf for the formats that ECMA-376 numbers, the East Asian and Thai ones included.
+func builtInDisplay(id int) display {
+	switch {
+	case id == 46, id == 79:
+		return asDuration
+	case id >= 14 && id <= 22, id >= 27 && id <= 36, id == 45, id == 47, id >= 50 && id <= 58, id >= 71 && id <= 81:
+		return asInstant
+	}
+	return asNumber
 }
