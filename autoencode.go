@@ -42,6 +42,7 @@ func (s Settings) leavesTheMirrorToUs() bool {
 	choices := []string{
 		"init", "from", "arch", "activation", "beta", "standardise", "perturb",
 		"epochs", "steps", "batch", "optimizer", "lr", "momentum", "weight-decay", "patience",
+		"dropout", "noise", "sparse",
 	}
 	return !slices.ContainsFunc(choices, func(name string) bool { return s.Get(name) != "" })
 }

@@ -3,10 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,14 +53,27 @@ func TestTheManualsCommandsRun(t *testing.T) {
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
-	links := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	links := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	for _, page := range manualPages(t) {
 		for _, link := range links.FindAllStringSubmatch(contents(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+			target, anchor := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))), link[2]
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(contents(t, target)), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
 			}
 		}
 	}
+}
+
+// anchorsOf returns a page's headings as links spell them: in lower case, with hyphens and no punctuation.
+func anchorsOf(page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
 }
 
 func TestEveryCommandHasAnExampleAndAPlaceInTheManual(t *testing.T) {
