@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"fmt"
+	"regexp"
 
 	"github.com/orient/orient/datasets/internal/table"
 	"github.com/orient/orient/internal/preprocess"
@@ -58,4 +59,46 @@ func (r *reading) settleDates(j int) error {
 		f.exact[row] = o.monthFirst[i]
 	}
 	return nil
+}
+
+// dateLike matches the start of a date in many more spellings than are read, and a month of a year.
+var dateLike = regexp.MustCompile(`(?i)^(19|20)\d\d([-/.年](0?[1-9]|1[0-2])($|\D)|[01]\d[0-3]\d[T ]\d)|` +
+	`^\d\d?[-/. ]+(\d\d?|\pL{3,})[-/. ]+(19|20)\d\d\b|` +
+	`^(0?[1-9]|1[0-2]|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)[-/ ](19|20)\d\d$`)
+
+// warnUnreadDates speaks up for dates that would otherwise become categories, or be left out as an ID.
+func (r *reading) warnUnreadDates(f *field) {
+	if !r.typed || f.declared || len(f.words.names) <= fewValues {
+		return
+	}
+	var unread []string
+	for _, name := range f.words.names {
+		if dateLike.MatchString(name) && r.Notation.Cell([]byte(name)).Kind == preprocess.Text {
+			unread = append(unread, name)
+		}
+	}
+	if 2*len(unread) > len(f.words.names) {
+		r.d.warnf("column %s is not read as dates, as the spelling %s is unknown; "+
+			"write them as in 2024-03-25 14:30+01:00, or pass `text` %[1]s if they are categories",
+			table.Quote(f.Name), table.Quote(unread[0]))
+	}
+}
+
+// shortDate matches a date whose first and last parts could each be the year.
+var shortDate = regexp.MustCompile(`^(\d\d)[-/.]\d\d[-/.]([0-2]\d|3[01])\b`)
+
+// warnShortYears speaks up for dates such as 24-03-25 whose last part, taken for the year, varies as a day would.
+func (r *reading) warnShortYears(f *field) {
+	firsts, lasts, example := map[string]bool{}, map[string]bool{}, ""
+	for _, name := range r.sampled(f.position).names {
+		parts := shortDate.FindStringSubmatch(name)
+		if parts == nil {
+			return
+		}
+		firsts[parts[1]], lasts[parts[2]], example = true, true, name
+	}
+	if len(lasts) > fewValues && len(lasts) > 2*len(firsts) {
+		r.d.warnf("column %s has dates such as %s, which are read with the year last; "+
+			"if it comes first, write it with four digits", table.Quote(f.Name), table.Quote(example))
+	}
 }

@@ -120,6 +120,10 @@ func (r *reading) stray(f *field, cell []byte, line int) error {
 	}
 	remedy := fmt.Sprintf("pass `missing`=%s to have it imputed", table.Quote(cell))
 	switch {
+	case r.Names != nil && string(cell) == r.Names[f.position]:
+		remedy = "delete it if it repeats the header, as where files were joined"
+	case r.Names == nil && line == r.Sample[0].Line && !r.opts.NoHeader && r.Format == "csv" && !table.IsNumberSomewhere(cell):
+		remedy = "pass `header` if it names the columns, or " + remedy
 	case table.IsNumberSomewhere(cell) && f.Instants:
 		remedy = "write the column's dates as in 2024-03-12 or, in a spreadsheet, format them as dates"
 	case table.IsNumberSomewhere(cell) && r.Format == "csv":

@@ -14,6 +14,10 @@ func (r *reading) finishColumns() error {
 			if err := r.checkText(f); err != nil {
 				return err
 			}
+			r.warnUnreadDates(f)
+		}
+		if f.Instants {
+			r.warnShortYears(f)
 		}
 	}
 	r.leaveOutIDs()

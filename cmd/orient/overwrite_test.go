@@ -42,3 +42,14 @@ func TestANewCheckpointLosesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartOfAFolderIsNotReplaced(t *testing.T) {
+	folder, rows := t.TempDir(), contents(t, inputsFolder+"plain.csv")
+	part := filepath.Join(folder, "part-0.csv")
+	writeText(t, part, rows)
+	status, _, stderr := invoke(t, "construct", folder, "--out", part)
+	if status != exitUsage || !strings.Contains(stderr, "reads as one table") || contents(t, part) != rows {
+		t.Errorf("status %d\n%s", status, stderr)
+	}
+	resultOf[applied](t, "construct", folder, "--out", filepath.Join(folder, "..", "model"))
+}

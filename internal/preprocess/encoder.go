@@ -198,6 +198,8 @@ func (e *Encoder) Usual(column int) Range {
 	case c.Range != nil && c.Range.Max > c.Range.Min:
 		reach := 3 * (c.Range.Max - c.Range.Min)
 		return Range{c.Range.Min - reach, c.Range.Max + reach}
+	case c.Range != nil && c.MarksMissing: // a tick or a gap, where any other value would pass for a tick
+		return *c.Range
 	case c.Range != nil: // a constant has no length, so its scale stands in
 		return Range{c.Range.Min - 3*scale, c.Range.Max + 3*scale}
 	case c.categories != nil, shift == 0 && scale == 1:

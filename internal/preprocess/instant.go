@@ -84,7 +84,7 @@ func parseDateAndTime(text []byte, given DateOrder) (seconds float64, shown Date
 		if !ok || s.done() {
 			return Seconds(day), shown, ok
 		}
-		if s.skip("Tt ,") == 0 {
+		if s.skip("Tt ,:") == 0 {
 			return 0, UnknownOrder, false
 		}
 	}
@@ -160,16 +160,31 @@ func (s *scanner) datePart() datePart {
 	return datePart{value, digits}
 }
 
+// weekday passes over the name of a day of the week.
+func (s *scanner) weekday() bool {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if s.word(day.String(), day.String()[:3]) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *scanner) date(given DateOrder) (midnight time.Time, shown DateOrder, ok bool) {
 	const separators = "-/., "
 	a := s.datePart()
+	if a.digits < 0 && s.weekday() {
+		s.skip(", ")
+		a = s.datePart()
+	}
 	if a.digits < 0 {
 		return midnight, UnknownOrder, false
 	}
 	first, b := s.skip(separators), s.datePart()
 	second, c := s.skip(separators), s.datePart()
 	named := a.digits == 0 || b.digits == 0
-	if first == 0 || second == 0 || !named && (first != second || first == ' ' || first == ',') {
+	runTogether := first == 0 && second == 0 && b.digits == 0 && c.digits == 4 // as SAS and Stata write 25MAR2024
+	if (first == 0 || second == 0) && !runTogether || !named && (first != second || first == ' ' || first == ',') {
 		return midnight, UnknownOrder, false
 	}
 	day, month, year := a, b, c

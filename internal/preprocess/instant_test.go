@@ -14,6 +14,7 @@ func TestInstantsAgreeWithPackageTime(t *testing.T) {
 		time.RFC3339Nano, time.DateTime, time.DateOnly, "2006-01-02 15:04:05.000-0700", "2006-01-02 15:04:05-07",
 		"2006/1/2 15:04", "2006-01-02 15:04:05 UTC", "1/2/2006 3:04:05 PM", "1/2/06 15:04", "02/01/2006", "02-01-2006",
 		"2.1.2006 15:04", "02.01.06", "2-Jan-06", "January 2, 2006", "2 Jan 2006, 15:04",
+		time.RFC1123Z, "Monday, January 2, 2006", "02Jan2006", "02Jan2006:15:04:05",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
@@ -51,7 +52,7 @@ func TestCodesAreNotInstants(t *testing.T) {
 	for _, text := range []string{
 		"1.2.10", "2024-02-30", "2024-13-01", "40-49", "1-2-3", "16:9", "25:00", "2024-03", "May 2024", "10 11 2012",
 		"192.168.1.1", "2024-03-12x", "555-12-1234", "1,2,2024", "2024-03-12 10", "may may 2024", "13/13/2024",
-		"30 days", "30:70:00", "1:2:3", "1 days 25:00:00", "30:10:00 pm",
+		"Monday", "1MAR12", "30 days", "30:70:00", "1:2:3", "1 days 25:00:00", "30:10:00 pm",
 	} {
 		if seconds, _, ok := preprocess.ParseInstant([]byte(text), preprocess.DayFirst); ok {
 			t.Errorf("%s is read as %f", text, seconds)

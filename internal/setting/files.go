@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // CheckFiles refuses to write two outputs to one file, or any over a file that is read. The outputs are names of
@@ -29,6 +30,10 @@ func CheckFiles(get func(name string) string, stdin io.Reader, outputs []string,
 				return Errorf("`%s` would replace %s, which is this command's standard input; name another file",
 					output, path)
 			}
+			if isInFolder(input, path) {
+				return Errorf("`%s` names a file in %s, a folder that this command reads as one table; "+
+					"name one outside it", output, input)
+			}
 			if SameFile(input, path) {
 				return Errorf("`%s` would replace %s, which this command reads; name another file", output, input)
 			}
@@ -39,6 +44,17 @@ func CheckFiles(get func(name string) string, stdin io.Reader, outputs []string,
 		written[resolved(path)] = output
 	}
 	return nil
+}
+
+// isInFolder reports whether the file at path is, or would be, read with the table in a folder.
+// Names that start with _ or . are no part of it.
+func isInFolder(folder, path string) bool {
+	info, err := os.Stat(folder)
+	if err != nil || !info.IsDir() {
+		return false
+	}
+	within, err := filepath.Rel(resolved(folder), resolved(path))
+	return err == nil && !strings.HasPrefix(within, ".") && !strings.HasPrefix(within, "_")
 }
 
 // isOpenAs reports whether stdin reads the file at path.
