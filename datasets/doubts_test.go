@@ -44,3 +44,10 @@ func TestJoinedFilesAreRefusedWithTheCause(t *testing.T) {
 	_, err = tryText(file+file, options{Header: true})
 	wantError(t, err, "line 22,", "repeats the header")
 }
+
+func TestOtherBinaryFilesAreNamed(t *testing.T) {
+	_, err := tryText("ARROW1\x00\x00\xff\xff\xff\xff", options{})
+	wantError(t, err, "Feather", "Parquet")
+	_, err = tryText("\x08\x00\x00\x00\x00\x00\x00\x00{\"a\":{}}", options{})
+	wantError(t, err, "a model")
+}

@@ -112,6 +112,10 @@ func (in *input) binaryFormat() (string, error) {
 		return "npy", nil
 	case in.startsWith("\xd0\xcf\x11\xe0"):
 		return "", errors.New("this is an old or password-protected Excel file; save it as plain .xlsx or as CSV")
+	case in.startsWith("ARROW1\x00\x00"):
+		return "", errors.New("this is an Arrow or Feather file; save it as Parquet")
+	case len(head) > 4 && bytes.HasPrefix(head[4:], []byte("\x00\x00\x00\x00{\"")):
+		return "", errors.New("this is a model or other safetensors, not a table; give data in its place")
 	case len(head) > tarMagic && bytes.HasPrefix(head[tarMagic:], []byte("ustar")) && bytes.Contains(head, []byte{0}):
 		return "", errors.New("this is a tar archive; unpack it, and name the file or folder that it holds")
 	}
