@@ -12,6 +12,12 @@ import (
 	"github.com/orient/orient/datasets"
 )
 
+// `go test -fuzz` also counts coverage in the large libraries for Parquet and compression, and then tries only tens of
+// inputs a second. A binary that counts it in this module alone tries thousands:
+//
+//	go test -c -gcflags="$(go list -m)/...=-d=libfuzzer"
+//	./datasets.test -test.run '^$' -test.fuzz FuzzARFF -test.fuzzcachedir /tmp/fuzz
+
 // checkReader demands that any bytes give an error, or a dataset that can be fitted and encoded.
 func checkReader(t *testing.T, content, format string) {
 	d, err := tryText(content, options{Format: format})
