@@ -74,10 +74,10 @@ func Describe(ctx context.Context, data Data, s Settings) (*DataSummary, error) 
 		c := ColumnSummary{Name: column.Name, Type: "text", Missing: of.Missing, Categories: column.Categories}
 		if c.Categories == nil {
 			c.Type = "number"
-			if d.Columns[i].Instants {
+			if column.Instants {
 				c.Type = "instant"
 			}
-			if column := d.Columns[i]; column.Instants || column.Precise {
+			if column.Instants || column.Precise {
 				c.span = column.Format(of.Min) + " to " + column.Format(of.Max)
 			}
 			c.NumberRange = &NumberRange{float32(of.Min), float32(of.Max), float32(of.Mean), float32(of.Deviation)}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/orient/orient/datasets"
+	"github.com/orient/orient/internal/probability"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/internal/report"
 	"github.com/orient/orient/models"
@@ -44,7 +45,7 @@ type answers struct {
 func answersOf(classes []string, labels []int32, p datasets.Matrix) answers {
 	predicted := make([]int32, p.Rows)
 	for row := range predicted {
-		predicted[row] = int32(slices.Index(p.Row(row), slices.Max(p.Row(row))))
+		predicted[row] = int32(probability.ArgMax(p.Row(row)))
 	}
 	return answers{classes, labels, predicted, p, labels}
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"gorgonia.org/tensor"
+
+	"github.com/orient/orient/internal/probability"
 )
 
 // Data is rows with their targets. An engine may keep these slices and never changes them.
@@ -135,11 +137,4 @@ func (j *Job) CheckPredict(outputs, x []float32) error {
 }
 
 // ArgMax returns the index of the first largest score.
-func ArgMax(scores []float32) (best int) {
-	for j, s := range scores {
-		if s > scores[best] {
-			best = j
-		}
-	}
-	return best
-}
+func ArgMax(scores []float32) (best int) { return probability.ArgMax(scores) }

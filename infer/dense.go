@@ -106,19 +106,9 @@ func (n *dense) class(x []float32) (int, error) {
 	if !affine.Finite(n.outputs) {
 		return 0, errors.New("the network's outputs overflow; check the row for huge values")
 	}
-	return firstLargest(n.outputs), nil
+	return probability.ArgMax(n.outputs), nil
 }
 
 func (n *dense) probabilities(p []float32) {
 	probability.OfOutputs(p, n.outputs, n.layers[len(n.layers)-1].Activation)
-}
-
-// firstLargest returns the index of the largest score; of equals, the first.
-func firstLargest(scores []float32) (best int) {
-	for i, score := range scores {
-		if score > scores[best] {
-			best = i
-		}
-	}
-	return best
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/orient/orient/internal/modelfile"
 	"github.com/orient/orient/internal/preprocess"
+	"github.com/orient/orient/internal/probability"
 )
 
 // Model is a classifier that is ready to serve. It comes from [Load] or [LoadFS], and is safe for concurrent use.
@@ -150,7 +151,7 @@ func ProbabilitiesOf[R Row](m *Model, p []float32, row R) error {
 	}
 	w.probabilities(p)
 	// Rounding can bring another class level with the predicted one, which must still come first.
-	first := firstLargest(p)
+	first := probability.ArgMax(p)
 	if first != class {
 		p[class] = math.Nextafter32(p[first], 1)
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/orient/orient/cuda"
 )
 
 func TestReleasedFlagsAreStillTaken(t *testing.T) {
@@ -46,6 +48,9 @@ func TestReleasedJSONFieldsAreStillGiven(t *testing.T) {
 		input = &stdout
 		given := map[string]bool{}
 		addFields(given, "", result)
+		if _, err := cuda.Devices(); err == nil && strings.HasPrefix(line, "devices") {
+			given["reason:text"] = true // it says why no GPU is listed, and this machine has one
+		}
 		for field := range strings.FieldsSeq(fields + " warnings:list") {
 			if !given[field] {
 				t.Errorf("%s does not give %s", line, field)

@@ -85,10 +85,11 @@ func IsFile(path string) bool {
 	defer func() { _ = f.Close() }()
 	var start [9]byte
 	_, err = io.ReadFull(f, start[:])
-	return err == nil && hasHeader(start[:])
+	return err == nil && HasHeader(start[:])
 }
 
-func hasHeader(data []byte) bool { return len(data) >= 9 && string(data[4:9]) == "\x00\x00\x00\x00{" }
+// HasHeader is [IsFile] for the first bytes of a file.
+func HasHeader(data []byte) bool { return len(data) >= 9 && string(data[4:9]) == "\x00\x00\x00\x00{" }
 
 // Read reads a model file of any kind and verifies its checksum.
 func Read(path string) (*File, error) { return read(path, os.Stat, os.ReadFile) }
@@ -129,7 +130,7 @@ func unreadable(path string, err error) error {
 func Parse(path string, data []byte) (*File, error) {
 	f := &File{path: path, tensors: map[string]tensor{}}
 	foreign := fmt.Errorf("%s is not an orient model file; give one that orient saved", path)
-	if !hasHeader(data) {
+	if !HasHeader(data) {
 		return nil, foreign
 	}
 	metadata, err := f.parseTensors(data)

@@ -46,6 +46,16 @@ func Softmax(p, scores []float32) {
 	normalise(p)
 }
 
+// ArgMax returns the index of the largest score; of equals, the first.
+func ArgMax(scores []float32) (best int) {
+	for i, score := range scores {
+		if score > scores[best] {
+			best = i
+		}
+	}
+	return best
+}
+
 func normalise(p []float32) {
 	sum := 0.0
 	for _, v := range p {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/internal/probability"
+	"github.com/orient/orient/models/internal/linear"
 )
 
 // This file finds boxes by gradient boosting. Each tree cuts the rows into a few boxes, and gives each box a shrunken
@@ -86,17 +87,9 @@ func (b *booster) boost(ctx context.Context, trees, leaves int) ([]box, error) {
 			return nil, err
 		}
 		b.differentiate()
-		b.addBox(nil, b.step(b.grow(leaves), firstRows(rows)))
+		b.addBox(nil, b.step(b.grow(leaves), linear.Range(rows)))
 	}
 	return b.boxes, nil
-}
-
-func firstRows(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
 }
 
 // addPrior starts every row at the logarithms of the classes' weighted counts.
@@ -134,7 +127,7 @@ func (b *booster) differentiate() {
 			left[class] += slope * slope
 		}
 	}
-	classes := firstRows(len(left))
+	classes := linear.Range(len(left))
 	slices.SortStableFunc(classes, func(a, b int32) int { return cmp.Compare(left[b], left[a]) })
 	for row := range b.labels {
 		m := &b.derivatives[row]
@@ -157,7 +150,7 @@ type node struct {
 // grow returns a tree, made by cutting whichever leaf gains most. It looks at a sample of the rows and inputs.
 func (b *booster) grow(most int) *node {
 	share := min(rowShare, mostChoosers/float64(len(b.labels)))
-	choosers := slices.DeleteFunc(firstRows(len(b.labels)), func(int32) bool { return b.random.Float64() >= share })
+	choosers := slices.DeleteFunc(linear.Range(len(b.labels)), func(int32) bool { return b.random.Float64() >= share })
 	inputs := b.random.Perm(len(b.inputs))
 	inputs = inputs[:min(len(inputs), mostInputs, max(fewestInputs, 1+int(inputShare*float64(len(inputs)))))]
 	leaves := []*node{b.newNode(nil, choosers, inputs)}

@@ -20,6 +20,7 @@ import (
 	"github.com/orient/orient/datasets"
 	"github.com/orient/orient/graph"
 	"github.com/orient/orient/internal/memory"
+	"github.com/orient/orient/internal/modelfile"
 	"github.com/orient/orient/internal/progress"
 	"github.com/orient/orient/internal/setting"
 	"github.com/orient/orient/models"
@@ -87,7 +88,7 @@ func Parse(ctx context.Context, data []byte, beside fs.FS, options Options) (*mo
 	var n *network
 	var err error
 	switch {
-	case len(data) > 8 && string(data[4:9]) == "\x00\x00\x00\x00{":
+	case modelfile.HasHeader(data):
 		n, err = readSequential(ctx, data, options.Activation)
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")), bytes.HasPrefix(data, []byte{0x80}):
 		err = errors.New("it is a pickle or an archive, as from torch.save, and reading one can run its code; " +

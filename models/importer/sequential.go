@@ -55,8 +55,7 @@ func readSequential(ctx context.Context, data []byte, activation *graph.Activati
 			return nil, fmt.Errorf("module %.60q has a bias with no weight to match, so it is not Linear", name)
 		case k > 0 && layer.Weight.Cols != len(n.layers[k-1].Bias):
 			return nil, fmt.Errorf("module %.60q takes %d inputs and the one before gives %d, "+
-				"so they are not a plain chain; "+
-				"export ONNX instead", name, layer.Weight.Cols, len(n.layers[k-1].Bias))
+				"so they are not a plain chain; export ONNX instead", name, layer.Weight.Cols, len(n.layers[k-1].Bias))
 		case k == len(numbers)-1:
 		case countsActivations && numbers[k+1] == number+1:
 			progress.Warnf(ctx, "module %.60q is followed at once by another Linear, so it was given no activation",

@@ -42,8 +42,7 @@ func (b *builder) features(s *datasets.Schema) string {
 	missing := b.node("IsNaN", x)
 	x = b.node("Where", missing, vector(s.Fill[:s.Features()]), x)
 	if marked != nil {
-		columns := []string{b.cast(missing, dataType), typedVector(b, int64Type, marked)}
-		marks := b.nodeWith("Gather", columns, nodeAttribute("axis", 1))
+		marks := b.columns(b.cast(missing, dataType), marked)
 		x = b.nodeWith("Concat", []string{x, marks}, nodeAttribute("axis", 1))
 	}
 	x = b.node("Div", b.node("Sub", x, vector(s.Shift)), vector(s.Scale))
@@ -51,6 +50,11 @@ func (b *builder) features(s *datasets.Schema) string {
 		return b.cast(x, floatType)
 	}
 	return x
+}
+
+// columns picks some columns of x.
+func (b *builder) columns(x string, picked []int64) string {
+	return b.nodeWith("Gather", []string{x, typedVector(b, int64Type, picked)}, nodeAttribute("axis", 1))
 }
 
 func typedVector[T float64 | int64](b *builder, dataType int, data []T) string {

@@ -81,14 +81,8 @@ func (b *builder) amongCandidates(differences, sides string, d datasets.Matrix, 
 		nearer := b.node("MatMul", b.cast(b.node("Less", distances, trial), floatType), column)
 		reach = b.node("Where", b.node("Less", nearer, b.scalar(float32(candidates))), trial, reach)
 	}
-	ofClusters := b.nodeWith("Gather", []string{distances, b.indices(groupOf)}, nodeAttribute("axis", 1))
+	ofClusters := b.columns(distances, groupOf)
 	return b.node("Where", b.node("Less", reach, ofClusters), b.scalar(float32(math.Inf(1))), differences)
-}
-
-func (b *builder) indices(data []int64) string {
-	name := b.name("constant")
-	b.graph = append(b.graph, graphInitializer(name, int64Type, data, []int{len(data)})...)
-	return name
 }
 
 // greatestByClass returns the greatest of the clusters' scores in each class, or minus infinity for one with none.
@@ -106,8 +100,7 @@ func (b *builder) greatestByClass(scores string, members datasets.Matrix) string
 		if empty {
 			own = []int64{0} // only for its shape
 		}
-		gathered := b.nodeWith("Gather", []string{scores, b.indices(own)}, nodeAttribute("axis", 1))
-		greatest[class] = b.nodeWith("ReduceMax", []string{gathered}, listAttribute("axes", 1))
+		greatest[class] = b.nodeWith("ReduceMax", []string{b.columns(scores, own)}, listAttribute("axes", 1))
 		if empty {
 			greatest[class] = b.node("Add", greatest[class], b.scalar(float32(math.Inf(-1))))
 		}

@@ -73,8 +73,7 @@ func (r *reducer) descend(ctx context.Context, n *Network, whyNot string) (*Redu
 		reasons = append(reasons, "patterns of all layers at once have no separate layers to merge")
 	case r.lowest > 1:
 		reasons = append(reasons, fmt.Sprintf("no run of the %d layers can be deleted, "+
-			"or merged into one of radius %d "+
-			"or less, without changing the map", result.After, r.maxRadius))
+			"or merged into one of radius %d or less, without changing the map", result.After, r.maxRadius))
 	default:
 		reasons = append(reasons, fmt.Sprintf("no run of the %d layers can be deleted, "+
 			"or merged into one of radius %d or less, "+

@@ -68,8 +68,7 @@ func (o ReduceOptions) domain(ctx context.Context, schema *datasets.Schema) (sof
 	if o.Alphabet != nil {
 		if schema.Width() > schema.Features() {
 			return sofic.Domain{}, errors.New("the model has inputs that mark missing values, " +
-				"which no alphabet gives; " +
-				"use `rows` or `box`")
+				"which no alphabet gives; use `rows` or `box`")
 		}
 		_, err := countWindows(ctx, len(o.Alphabet), schema.Width(), o.Budget)
 		return sofic.Domain{Kind: sofic.OverAlphabet, Alphabet: o.Alphabet}, err
