@@ -24,21 +24,26 @@ def train(orient: str, *args: str) -> tuple[dict[str, str], list[float], int]:
             _, status, usage = os.wait4(subprocess.Popen(command, stdout=out).pid, 0)
         if status != 0:
             sys.exit(f"{command} failed")
-        ends = [json.loads(line)["seconds"] for line in metrics.read_text().splitlines()]
+        records = map(json.loads, metrics.read_text().splitlines())
+        ends = [record["seconds"] for record in records if not record.get("interim")]
         epochs = [end - start for start, end in zip([0.0, *ends], ends, strict=False)]
         return json.loads(result.read_text()), epochs, 1024 * usage.ru_maxrss
 
 
 def cubes(orient: str) -> None:
-    print("| Dimension | Levels | Network | Weights | Seconds an epoch | ns a weight and row | Peak memory |")
-    print("|---" * 7 + "|")
+    header = ["Dimension", "Levels", "Network", "Weights", "Seconds an epoch", "Peak MiB"]
+    header += ["Dense: seconds", "Peak MiB", "ns a weight and row"]
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     for dim, levels in CUBES:
         clusters = 2 ** (dim * levels)
         spec = f"cubes:dim={dim},levels={levels},samples={ROWS // clusters},test=1"
-        result, epochs, peak = train(orient, spec, "--batch=4096", f"--epochs={5 if clusters <= 4096 else 1}")
-        seconds, weights = statistics.median(epochs), int(result["weights"])
-        cost = f"{seconds:.3g} | {1e9 * seconds / weights / ROWS:.3f} | {peak / 2**20:.0f} MiB"
-        print(f"| {dim} | {levels} | {result['architecture']} | {weights:,} | {cost} |", flush=True)
+        costs = []
+        for sparse in ("auto", "off"):
+            result, epochs, peak = train(orient, spec, "--batch=4096", "--epochs=3", f"--sparse={sparse}")
+            seconds, weights = statistics.median(epochs), int(result["weights"])
+            costs += [f"{seconds:.3g}", f"{peak / 2**20:.0f}"]
+        costs.append(f"{1e9 * seconds / weights / ROWS:.3f}")
+        print(f"| {dim} | {levels} | {result['architecture']} | {weights:,} | {' | '.join(costs)} |", flush=True)
 
 
 def long_run(orient: str) -> None:
