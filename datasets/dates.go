@@ -27,8 +27,19 @@ func (o *dateOrder) postpone(cell preprocess.Cell, row, line int) float64 {
 	return cell.Number
 }
 
+// remember keeps what a date means, since dates repeat and are slow to parse.
+func (f *field) remember(spelling []byte, seconds float64) {
+	const room = 8192 // the days of some twenty years
+	if len(spelling) > 0 && len(f.instants) < room {
+		f.instants[string(spelling)] = seconds
+	}
+}
+
 // learnOrder takes the column's order from a date that can only be read one way.
 func (r *reading) learnOrder(f *field, cell preprocess.Cell, line int) error {
+	if cell.Order != preprocess.DayFirst && cell.Order != preprocess.MonthFirst {
+		return nil
+	}
 	if f.DateOrder != preprocess.UnknownOrder && f.DateOrder != cell.Order {
 		return fmt.Errorf("%s: %s is %s, but `dates` or an earlier date says %s; write them all one way",
 			r.place(f, line), table.Quote(cell.Text), cell.Order, f.DateOrder)

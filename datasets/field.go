@@ -19,8 +19,9 @@ type field struct {
 	declared bool        // the user or the format says it is text
 	isID     bool        // it is to be left out, and its cells no longer matter
 
-	direct      bool      // a plain number needs no more than parsing
-	exact       []float64 // each row's value, if the column holds instants or may be Precise; nil otherwise
+	direct      bool               // a plain number needs no more than parsing
+	instants    map[string]float64 // the dates met so far, by spelling
+	exact       []float64          // each row's value, if the column holds instants or may be Precise; nil otherwise
 	dates       dateOrder
 	placeholder string // the first dash or the like that was taken as missing
 	passedOver  int    // the values in a column that the model knows as Empty
@@ -28,7 +29,7 @@ type field struct {
 
 // value returns a cell as it is stored: a number, the index of a category, or NaN.
 func (r *reading) value(f *field, record *table.Record) (float32, error) {
-	// Most cells are a plain number, or a category that has been met before.
+	// Most cells are a plain number, or a category or date that has been met before.
 	if text := record.Cells[f.position]; len(text) > 0 && !r.missingWords.Spell(text) {
 		if f.direct {
 			if x, ok := r.Notation.Parse(text); ok && finite(x) {
@@ -38,15 +39,22 @@ func (r *reading) value(f *field, record *table.Record) (float32, error) {
 			if i, ok := f.words.count(text); ok {
 				return float32(i), nil
 			}
+		} else if x, ok := f.instants[string(text)]; ok {
+			return f.keep(x, r.d.X.Rows), nil
 		}
 	}
 	x, err := r.typedValue(f, record)
+	return f.keep(x, r.d.X.Rows), err
+}
+
+// keep counts a row's value if it is missing, keeps its digits if they are wanted, and rounds it.
+func (f *field) keep(x float64, row int) float32 {
 	if math.IsNaN(x) {
 		f.missing++
 	} else if f.exact != nil {
-		f.exact = append(padded(f.exact, r.d.X.Rows), x)
+		f.exact = append(padded(f.exact, row), x)
 	}
-	return float32(x), err
+	return float32(x)
 }
 
 func (r *reading) typedValue(f *field, record *table.Record) (float64, error) {
@@ -81,7 +89,8 @@ func (r *reading) number(f *field, cell preprocess.Cell, line int) (float64, err
 		return f.dates.postpone(cell, r.d.X.Rows, line), nil
 	case problem != "":
 		return 0, r.stray(f, cell.AppendText(nil), line)
-	case cell.Order == preprocess.DayFirst || cell.Order == preprocess.MonthFirst:
+	case cell.Kind == preprocess.Instant:
+		f.remember(cell.Text, x)
 		return x, r.learnOrder(f, cell, line)
 	case cell.Kind == preprocess.Text && f.placeholder == "" && preprocess.IsPlaceholder(cell.Text):
 		f.placeholder = string(cell.Text)

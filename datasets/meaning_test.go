@@ -49,6 +49,18 @@ func TestEverySpellingOfADateIsOneInstant(t *testing.T) {
 	}
 }
 
+// The first days come again before any shows the order, and there are more days than a column remembers.
+func TestADateMeansTheSameEachTime(t *testing.T) {
+	daysIn := func(layout string) string {
+		return "when,class\n" + repeat(40_000, func(i int) string {
+			return time.Date(1990, 2, 1+i/2%10_000, 0, 0, 0, 0, time.UTC).Format(layout) + ",a"
+		})
+	}
+	for _, layout := range []string{time.DateOnly, "01/02/2006", "02/01/2006"} {
+		wantCSV(t, readText(t, daysIn(layout), options{}), daysIn(time.DateOnly))
+	}
+}
+
 func TestDatesOfUnknownOrder(t *testing.T) {
 	const doubtful = "when,class\n02/03/2024,a\n04/03/2024,b\n"
 	_, err := tryText(doubtful, options{})

@@ -161,6 +161,11 @@ func (r *reading) readRows(ctx context.Context) error {
 	// Room for the expected rows spares a copy, and costs nothing while it is untouched.
 	expected := int(min(1.1*float64(max(r.Rows, 0)), memory.Limit()/2/4/float64(cols+1)))
 	r.values, r.labels = store[float32]{width: cols, first: expected}, store[int32]{width: 1, first: expected}
+	for _, f := range r.features {
+		if f.Instants {
+			f.exact = make([]float64, 0, expected)
+		}
+	}
 	phase := progress.Begin(ctx, "reading "+d.Source, int64(max(r.Rows, 0)))
 	defer phase.End()
 	between := min(256, 1+(1<<16)/r.Width) // the rows between two looks at the memory and the context

@@ -148,6 +148,7 @@ func (r *reading) setKind(f *field, kind table.Kind) {
 	case table.Instant:
 		f.Instants, f.DateOrder = true, preprocess.DateOrder(r.opts.Dates)
 		f.exact = []float64{} // float32 holds today's date only to two minutes
+		f.instants = map[string]float64{}
 	case table.Text:
 		f.words, f.exact = r.newWords(f.Categories, r.typed), nil
 	}

@@ -3,6 +3,7 @@ package preprocess
 import (
 	"bytes"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -106,7 +107,7 @@ func (s *scanner) done() bool { return s.at == len(s.text) }
 
 // skip passes over a run of the given characters, and returns its first, or 0.
 func (s *scanner) skip(characters string) (first byte) {
-	for ; !s.done() && bytes.IndexByte([]byte(characters), s.text[s.at]) >= 0; s.at++ {
+	for ; !s.done() && slices.Contains([]byte(characters), s.text[s.at]); s.at++ {
 		if first == 0 {
 			first = s.text[s.at]
 		}
