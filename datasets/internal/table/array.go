@@ -91,14 +91,9 @@ func (a *array) setType(dtype string) error {
 		return unsupported
 	}
 	a.size, _ = strconv.Atoi(match[3])
-	bits := func(element []byte) (n uint64) {
-		for i := range element {
-			if match[1] != ">" {
-				i = len(element) - 1 - i
-			}
-			n = n<<8 | uint64(element[i])
-		}
-		return n
+	bits := littleEndian
+	if match[1] == ">" {
+		bits = bigEndian
 	}
 	switch kind := match[2]; {
 	case kind == "S":
@@ -130,6 +125,18 @@ func (a *array) setType(dtype string) error {
 		return unsupported
 	}
 	return nil
+}
+
+func littleEndian(element []byte) uint64 {
+	var padded [8]byte
+	copy(padded[:], element)
+	return binary.LittleEndian.Uint64(padded[:])
+}
+
+func bigEndian(element []byte) uint64 {
+	var padded [8]byte
+	copy(padded[len(padded)-len(element):], element)
+	return binary.BigEndian.Uint64(padded[:])
 }
 
 // appendRow appends the cells of the next row.
