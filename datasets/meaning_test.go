@@ -94,9 +94,11 @@ func TestLargeNumbersKeepTheirDifferences(t *testing.T) {
 }
 
 func TestSpellingsOfOneValue(t *testing.T) {
-	d := readText(t, "on,flag,hue,n,class\nTrue,1,red,-9,true\nFALSE,0,Blue,2,False\ntrue,1,blue,4,TRUE\n", options{Missing: []string{"-9"}})
+	const training = "on,flag,hue,n,class\nTrue,1,red,-9,true\nFALSE,0,Blue,2,False\ntrue,1,blue,4,TRUE\n"
+	d := readText(t, training, options{Missing: []string{"-9"}})
 	wantCSV(t, d, "on,flag,hue,n,class\nTrue,1,red,?,true\nFALSE,0,Blue,2,False\nTrue,1,blue,4,true\n")
-	_, later := inputsFor(t, fit(t, d, datasets.Raw), "on,flag,hue,n,class\n0,TRUE,RED,-9.0,1\n1,false,BLUE,2,FALSE\nNA,1,na,-,\n", options{})
+	const respelled = "on,flag,hue,n,class\n0,TRUE,RED,-9.0,1\n1,false,BLUE,2,FALSE\nNA,1,na,-,\n"
+	_, later := inputsFor(t, fit(t, d, datasets.Raw), respelled, options{})
 	wantCSV(t, later, "on,flag,hue,n,class\nFALSE,1,red,?,true\nTrue,0,BLUE,2,False\n?,1,?,?,\n")
 	wantWarning(t, later, `"hue" has values not seen in training in 1 row`)
 
@@ -115,7 +117,8 @@ func TestAQuotedQuestionMarkInARFFIsAValue(t *testing.T) {
 }
 
 func TestEmptyRowsAmongTheDataAreRows(t *testing.T) {
-	two, one := fit(t, readText(t, "a,b,y\n1,2,p\n3,4,q\n", options{}), datasets.Raw), fit(t, readText(t, "a,y\n1,p\n3,q\n", options{}), datasets.Raw)
+	two := fit(t, readText(t, "a,b,y\n1,2,p\n3,4,q\n", options{}), datasets.Raw)
+	one := fit(t, readText(t, "a,y\n1,p\n3,q\n", options{}), datasets.Raw)
 	for text, want := range map[string]string{
 		"a,b\n,\n1,2\n,\n\"\",\n3,4\n":        "a,b\n?,?\n1,2\n?,?\n?,?\n3,4\n",
 		"Title\t\n\t\na\tb\n1\t2\n\t\n3\t4\n": "a,b\n1,2\n?,?\n3,4\n",
@@ -202,14 +205,20 @@ func TestFormat1KeepsItsColumns(t *testing.T) {
 		t.Errorf("for 5 inputs the columns are %v", byWidth.Columns)
 	}
 	// It dropped the # of "# of rooms".
-	_, later := inputsFor(t, fit(t, readText(t, "# of rooms,y\n1,p\n", options{Format1: true}), datasets.Raw), "# of rooms\n2\n", options{})
+	rooms := fit(t, readText(t, "# of rooms,y\n1,p\n", options{Format1: true}), datasets.Raw)
+	_, later := inputsFor(t, rooms, "# of rooms\n2\n", options{})
 	wantCSV(t, later, "of rooms\n2\n")
 }
 
 // Serving types a record by itself, and must come to the inputs that reading a file does.
 func TestARecordIsEncodedAsItsRowOfAFile(t *testing.T) {
 	const header = "n,big,on,when,hue,none"
-	rows := []string{"1.5,20240312,True,25/03/2024,red,", ",20240313,false,,,", "-,20240314,1,02/03/2024,RED,x", "NA,,NA,2024-03-26,pink,"}
+	rows := []string{
+		"1.5,20240312,True,25/03/2024,red,",
+		",20240313,false,,,",
+		"-,20240314,1,02/03/2024,RED,x",
+		"NA,,NA,2024-03-26,pink,",
+	}
 	s := fit(t, readText(t, header+"\n"+rows[0]+"\n"+rows[1]+"\n", options{Label: "none"}), datasets.Standard)
 	stored := preprocess.Schema{Layout: preprocess.Layout(s.Layout), Fill: s.Fill, Shift: s.Shift, Scale: s.Scale}
 	for _, c := range s.Columns {
